@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Builds what is missing or stale in the cache, and prints each item's path.
+# shellcheck source-path=SCRIPTDIR
+set -euo pipefail
+shopt -s inherit_errexit
+
+here=$(dirname "${BASH_SOURCE[0]}")
+source "$here/cache.sh"
+source "$here/recipes/apt.sh"
+source "$here/recipes/kernel.sh"
+source "$here/recipes/linux-source.sh"
+source "$here/recipes/qemu.sh"
+
+usage() {
+	cat >&2 <<-END
+		Usage: $0 WHAT...
+		  qemu            QEMU with the PMU model
+		  kernel-VERSION  a Debian kernel, to use as KDIR: ${!kernel_flavours[*]}
+		  linux-source    kselftest headers, checkpatch and event lists
+		  linux-tarball   the whole source of Linux
+	END
+	exit 2
+}
+
+(($#)) || usage
+for what; do
+	case $what in
+	qemu) prepare_qemu ;;
+	kernel-*) prepare_kernel "${what#kernel-}" ;;
+	linux-source) prepare_linux_source ;;
+	linux-tarball) prepare_linux_tarball ;;
+	*) usage ;;
+	esac
+done
