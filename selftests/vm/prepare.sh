@@ -9,6 +9,7 @@ shopt -s inherit_errexit
 here=$(dirname "${BASH_SOURCE[0]}")
 source "$here/cache.sh"
 source "$here/recipes/apt.sh"
+source "$here/recipes/boot.sh"
 source "$here/recipes/kernel.sh"
 source "$here/recipes/linux-source.sh"
 source "$here/recipes/qemu.sh"
@@ -18,6 +19,7 @@ usage() {
 		Usage: $0 WHAT...
 		  qemu            QEMU with the PMU model
 		  kernel-VERSION  a Debian kernel, to use as KDIR: ${!kernel_flavours[*]}
+		  boot=DIR        the boot files for the kernel built in DIR
 		  linux-source    kselftest headers, checkpatch and event lists
 		  linux-tarball   the whole source of Linux
 	END
@@ -29,6 +31,7 @@ for what; do
 	case $what in
 	qemu) prepare_qemu ;;
 	kernel-*) prepare_kernel "${what#kernel-}" ;;
+	boot=*) prepare_boot "$(realpath -m "${what#boot=}")" ;;
 	linux-source) prepare_linux_source ;;
 	linux-tarball) prepare_linux_tarball ;;
 	*) usage ;;

@@ -9,7 +9,7 @@ qemu_build_packages=(gcc libc6-dev make meson ninja-build pkgconf python3 patch 
 qemu_options=(--target-list=x86_64-softmmu --without-default-features --enable-tcg
 	--enable-fdt=system --enable-virtfs --enable-attr --enable-cap-ng --disable-debug-info
 	--disable-docs --disable-tools --disable-install-blobs --disable-werror
-	--disable-qom-cast-debug --disable-stack-protector --disable-pie
+	--disable-qom-cast-debug --disable-stack-protector --disable-pie --extra-ldflags=-no-pie
 	--with-git-submodules=ignore --meson=meson)
 
 configure_qemu() {
@@ -32,15 +32,13 @@ configure_qemu() {
 	fi
 }
 
-# Passes on compiler messages, and one line of progress in a hundred.
-summarise_ninja() {
+# Passes on one in a hundred of ninja's lines of progress.
+show_progress() {
 	local line
 
 	while IFS= read -r line; do
-		if [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]]; then
-			((BASH_REMATCH[1] % 100)) || say "building QEMU: ${BASH_REMATCH[0]}"
-		elif [[ $line != ninja:\ Entering* ]]; then
-			echo "$line"
+		if [[ $line =~ ^\[[0-9]+00/[0-9]+\] ]]; then
+			say "building QEMU: ${BASH_REMATCH[0]}"
 		fi
 	done
 }
@@ -53,18 +51,22 @@ build_qemu() {
 	mkdir target
 	cp -a "$item/pristine-i386" target/i386
 	patch -s -p1 --no-backup-if-mismatch <"$vm_dir/qemu.patch"
-	cp "$@" target/i386/
+	mkdir target/i386/model
+	cp "$@" target/i386/model/
 	# Unchanged files keep their times, so ninja leaves them alone.
 	rsync -r --checksum --delete target/i386/ "$item/source/target/i386/"
 	rm -r target
 
 	say "building QEMU with the PMU model (minutes the first time)"
-	ninja -C "$item/build" -j "$(nproc)" qemu-system-x86_64 | summarise_ninja
+	if ! ninja -C "$item/build" -j "$(nproc)" qemu-system-x86_64 | tee build.log | show_progress; then
+		tail -n 40 build.log | cut -c -200
+		die "could not build QEMU; see $PWD/build.log"
+	fi
 	cp "$item/build/qemu-system-x86_64" .
 }
 
 prepare_qemu() {
-	local model=("$vm_dir"/model/*.[ch] "$vm_dir/model_control.h")
+	local model=("$vm_dir"/model/* "$vm_dir/model_control.h")
 
 	cached qemu "$(hash_files "${model[@]}" "$vm_dir/qemu.patch" "$vm_dir/recipes/qemu.sh")" \
 		build_qemu "${model[@]}"

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* CPUID, RDMSR, WRMSR, RDPMC and RDTSC, passed on to the part of the model that knows. */
+#include "model.h"
+
+#include "qemu/timer.h"
+#include "tcg/helper-tcg.h"
+
+#define CPUID_POWER_MANAGEMENT 0x80000007
+#define FIRST_MSR_OF_PERFMON_V6 0x1900
+
+QEMU_BUILD_BUG_ON(MODEL_TALLIES > ARRAY_SIZE(((CPUX86State *)0)->model_tally[0]));
+
+/* The state is made on first use and, like a real PMU's, survives INIT. */
+struct model_cpu *model_of(CPUX86State *env)
+{
+	struct model_cpu *cpu = env->model;
+
+	if (cpu)
+		return cpu;
+	cpu = g_new0(struct model_cpu, 1);
+	cpu->env = env;
+	cpu->type = pmu_type_chosen();
+	cpu->global_control = BIT_ULL(cpu->type->general) - 1;
+	cpu->due[INJECT_NMI] = MODEL_NEVER;
+	cpu->due[INJECT_SMI] = MODEL_NEVER;
+	env->model = cpu;
+	return cpu;
+}
+
+void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
+{
+	uint32_t leaf = env->regs[R_EAX];
+
+	if (leaf == CPUID_POWER_MANAGEMENT)
+		*edx |= CPUID_APM_INVTSC;
+	intel_cpuid(model_of(env)->type, leaf, env->regs[R_ECX], eax, ebx, ecx, edx);
+}
+
+/* A known rate spares the guest a calibration that a busy host would spoil. */
+uint64_t model_tsc(void)
+{
+	return muldiv64(qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL), MODEL_TSC_KHZ, SCALE_MS);
+}
+
+/* QEMU lets any address pass. Leave it only the ranges that Linux takes for granted. */
+static bool handled_or_fault(CPUX86State *env, enum msr_result result, uintptr_t host_pc)
+{
+	uint32_t msr = env->regs[R_ECX];
+
+	if (result == MSR_DONE)
+		return true;
+	if (result == MSR_UNKNOWN &&
+	    (msr < FIRST_MSR_OF_PERFMON_V6 || (msr >= MSR_EFER && msr <= MSR_TSC_AUX)))
+		return false;
+	raise_exception_ra(env, EXCP0D_GPF, host_pc);
+}
+
+static void set_edx_eax(CPUX86State *env, uint64_t value)
+{
+	env->regs[R_EAX] = (uint32_t)value;
+	env->regs[R_EDX] = value >> 32;
+}
+
+bool model_rdmsr(CPUX86State *env, uintptr_t host_pc)
+{
+	struct model_cpu *cpu = model_of(env);
+	uint32_t msr = env->regs[R_ECX];
+	enum msr_result result;
+	uint64_t value;
+
+	counters_update(cpu);
+	result = intel_read(cpu, msr, &value);
+	if (result == MSR_UNKNOWN)
+		result = control_read(cpu, msr, &value);
+	if (result == MSR_UNKNOWN)
+		result = ibt_read(cpu, msr, &value);
+	if (!handled_or_fault(env, result, host_pc))
+		return false;
+	set_edx_eax(env, value);
+	return true;
+}
+
+bool model_wrmsr(CPUX86State *env, uintptr_t host_pc)
+{
+	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
+	struct model_cpu *cpu = model_of(env);
+	uint32_t msr = env->regs[R_ECX];
+	enum msr_result result;
+
+	counters_update(cpu);
+	result = intel_write(cpu, msr, value);
+	if (result == MSR_UNKNOWN)
+		result = control_write(cpu, msr, value);
+	if (result == MSR_UNKNOWN)
+		result = ibt_write(cpu, msr, value);
+	if (!handled_or_fault(env, result, host_pc))
+		return false;
+	deadline_set(cpu);
+	return true;
+}
+
+void model_rdpmc(CPUX86State *env, uintptr_t host_pc)
+{
+	struct model_cpu *cpu = model_of(env);
+	uint64_t value;
+
+	counters_update(cpu);
+	if (!intel_rdpmc(cpu, env->regs[R_ECX], &value))
+		raise_exception_ra(env, EXCP0D_GPF, host_pc);
+	set_edx_eax(env, value);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What qemu.patch calls. */
+#ifndef MODEL_HOOKS_H
+#define MODEL_HOOKS_H
+
+/* Adds the model's bits to QEMU's answer for the leaf in EAX and ECX. */
+void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
+
+/* These carry out the instruction or raise #GP; false leaves the MSR to QEMU. */
+bool model_rdmsr(CPUX86State *env, uintptr_t host_pc);
+bool model_wrmsr(CPUX86State *env, uintptr_t host_pc);
+void model_rdpmc(CPUX86State *env, uintptr_t host_pc);
+
+uint64_t model_tsc(void);
+
+/* The bits of CR4 that the model adds to QEMU's. */
+uint64_t model_cr4_bits(CPUX86State *env);
+
+/* The instruction that is being translated. */
+struct model_insn {
+	CPUX86State *env;
+	struct DisasContextBase *block;
+	struct TCGOp *start; /* the last op before the instruction's own */
+	target_ulong modrm_pc;
+	int opcode; /* 0x1xx follows a 0x0f; -1 has a VEX prefix */
+	int ring;
+	bool notrack;
+	bool open; /* its retirement is still to be generated */
+};
+
+void model_gen_block(struct model_insn *insn, struct DisasContextBase *block, CPUX86State *env);
+void model_gen_begin(struct model_insn *insn);
+void model_gen_opcode(struct model_insn *insn, int opcode, target_ulong modrm_pc, bool repz,
+		      bool notrack);
+/* On each path by which an instruction leaves the block by itself. */
+void model_gen_retire(struct model_insn *insn);
+/* After the body of a REP string instruction, whose exit path comes first. */
+void model_gen_iteration(struct model_insn *insn);
+void model_gen_end(struct model_insn *insn);
+
+#endif

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+i386_softmmu_ss.add(files(
+  'control.c',
+  'counters.c',
+  'deadline.c',
+  'hooks.c',
+  'ibt.c',
+  'intel.c',
+  'pmu_types.c',
+  'tally.c',
+))

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What tests may know about the test machine's PMU model: its control MSRs,
+ * and how it makes up the counts that an emulator cannot measure.
+ *
+ * The MSRs are per CPU and exist on every shape, "nopmu" too. Use them through
+ * /dev/cpu/N/msr, or with RDMSR and WRMSR at ring 0. Unassigned addresses and
+ * writes to read-only registers raise #GP.
+ */
+#ifndef MODEL_CONTROL_H
+#define MODEL_CONTROL_H
+
+#include <stdint.h>
+
+#define MODEL_MSR_BASE 0x52500000u
+
+/* Read-only: MODEL_MAGIC. */
+#define MODEL_MSR_MAGIC (MODEL_MSR_BASE + 0x00)
+#define MODEL_MAGIC 0x756d70776172ull /* "rawpmu" */
+
+/* Never assigned, for tests that need an MSR that faults. */
+#define MODEL_MSR_ABSENT (MODEL_MSR_BASE + 0x01)
+
+/*
+ * Write N: an NMI or SMI arrives when exactly N more instructions, in any ring,
+ * have retired after the WRMSR; with 0, before the next one. One of each kind
+ * can be waiting. A later write replaces it, and MODEL_NEVER cancels it.
+ * Read: how many instructions remain, or MODEL_NEVER.
+ *
+ * The NMI is a real one, held back while NMIs are blocked. The SMI adds one to
+ * MSR 0x34. With DEBUGCTL's freeze-in-SMM bit it then sets every enable bit of
+ * the global control; without, running counters see MODEL_SMM_INSTRUCTIONS
+ * ring-0 instructions.
+ */
+#define MODEL_MSR_NMI_AFTER (MODEL_MSR_BASE + 0x10)
+#define MODEL_MSR_SMI_AFTER (MODEL_MSR_BASE + 0x11)
+#define MODEL_NEVER UINT64_MAX
+#define MODEL_SMM_INSTRUCTIONS 1000
+
+/*
+ * Read and write: counters that count one too many for every instruction.
+ * Bit i is general counter i, and bit 32 + i is fixed counter i.
+ */
+#define MODEL_MSR_MISCOUNT (MODEL_MSR_BASE + 0x12)
+
+/*
+ * Read-only: the writes that the PMU's registers have accepted. These are the
+ * counters, selects, fixed and global controls, the extra MSRs, DEBUGCTL,
+ * TSX_FORCE_ABORT and the prefetch control.
+ *
+ * Write number n, from 0, is in the log until MODEL_LOG_SIZE more have followed.
+ */
+#define MODEL_MSR_WRITES (MODEL_MSR_BASE + 0x20)
+#define MODEL_MSR_INTERRUPT_WRITES (MODEL_MSR_BASE + 0x21) /* with an overflow-interrupt bit */
+#define MODEL_LOG_SIZE 4096
+#define MODEL_MSR_LOG_ADDRESS(n) (MODEL_MSR_BASE + 0x1000 + (uint32_t)((n) % MODEL_LOG_SIZE))
+#define MODEL_MSR_LOG_VALUE(n) (MODEL_MSR_BASE + 0x2000 + (uint32_t)((n) % MODEL_LOG_SIZE))
+
+/*
+ * Read-only: what has retired since power-on, whatever the PMU's state.
+ * RDMSR and RDPMC do not see themselves, and what faults does not retire.
+ */
+#define MODEL_MSR_TALLY(ring, tally) (MODEL_MSR_BASE + 0x100 + 0x10 * (ring) + (tally))
+
+enum model_ring { MODEL_KERNEL, MODEL_USER, MODEL_RINGS };
+
+enum model_tally {
+	MODEL_INSTRUCTIONS, /* a REP string instruction is one */
+	MODEL_BRANCHES, /* taken or not, near or far */
+	MODEL_LOADS, /* one an instruction or REP iteration; two for CMPS */
+	MODEL_STORES,
+	MODEL_RDMSRS,
+	MODEL_WRMSRS,
+	MODEL_SERIALISING, /* fences, and serialising instructions other than WRMSR */
+	MODEL_TALLIES
+};
+
+/* Cycles are the sum of the tallies, each multiplied by its cost. */
+static inline unsigned int model_cycle_cost(enum model_tally tally)
+{
+	switch (tally) {
+	case MODEL_LOADS:
+		return 3;
+	case MODEL_RDMSRS:
+	case MODEL_WRMSRS:
+		return 50;
+	case MODEL_SERIALISING:
+		return 10;
+	default:
+		return 1;
+	}
+}
+
+/*
+ * The reference clock ticks once in 40 cycles. Event 0x013c counts the ticks,
+ * and fixed counter 2 adds 32 for each, which makes 4/5 of the cycles.
+ */
+#define MODEL_CYCLES_PER_TICK 40
+#define MODEL_REF_CYCLES_PER_TICK 32
+#define MODEL_SLOTS_PER_CYCLE 4 /* fixed counter 3 */
+
+/* The TSC follows real time, not cycles. */
+#define MODEL_TSC_KHZ 2000000
+
+/* The bits of PERFEVTSEL that name an event: code, umask, edge, invert and cmask. */
+#define MODEL_EVENT_BITS 0xff84ffffull
+
+/*
+ * The modelled events are 0x00c0 (instructions), 0x003c (cycles), 0x013c,
+ * 0x00c4 (branches), 0x81d0 (loads) and 0x82d0 (stores). Event code 0 counts
+ * nothing, nor does a restricted event on a counter that it may not use.
+ *
+ * Any other event counts this much, from 2 to 998, for each instruction.
+ * @extra is the value of its offcore, load-latency or front-end MSR, or 0.
+ */
+static inline unsigned int model_unmodelled_rate(uint64_t selector, uint64_t extra)
+{
+	return 2 + ((selector & MODEL_EVENT_BITS) % 997 + 31 * (extra % 997)) % 997;
+}
+
+#endif
