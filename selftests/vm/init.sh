@@ -63,7 +63,7 @@ run_on_pipe() {
 	cat /run/output >/dev/vport0p1 &
 	setsid /usr/bin/env "$@" </dev/null >/run/output 2>&1 || status=$?
 	# Anything left in the background would keep the pipe open.
-	killall5 -KILL || true
+	killall5 -9 || true
 	wait
 }
 

@@ -51,18 +51,26 @@
  * Write number n, from 0, is in the log until MODEL_LOG_SIZE more have followed.
  */
 #define MODEL_MSR_WRITES (MODEL_MSR_BASE + 0x20)
-#define MODEL_MSR_INTERRUPT_WRITES (MODEL_MSR_BASE + 0x21) /* with an overflow-interrupt bit */
+/* Those of them that set an overflow-interrupt bit. */
+#define MODEL_MSR_INTERRUPT_WRITES (MODEL_MSR_BASE + 0x21)
 #define MODEL_LOG_SIZE 4096
-#define MODEL_MSR_LOG_ADDRESS(n) (MODEL_MSR_BASE + 0x1000 + (uint32_t)((n) % MODEL_LOG_SIZE))
-#define MODEL_MSR_LOG_VALUE(n) (MODEL_MSR_BASE + 0x2000 + (uint32_t)((n) % MODEL_LOG_SIZE))
+#define MODEL_MSR_LOG_ADDRESS(n) \
+	(MODEL_MSR_BASE + 0x1000 + (uint32_t)((n) % MODEL_LOG_SIZE))
+#define MODEL_MSR_LOG_VALUE(n) \
+	(MODEL_MSR_BASE + 0x2000 + (uint32_t)((n) % MODEL_LOG_SIZE))
 
 /*
  * Read-only: what has retired since power-on, whatever the PMU's state.
  * RDMSR and RDPMC do not see themselves, and what faults does not retire.
  */
-#define MODEL_MSR_TALLY(ring, tally) (MODEL_MSR_BASE + 0x100 + 0x10 * (ring) + (tally))
+#define MODEL_MSR_TALLY(ring, tally) \
+	(MODEL_MSR_BASE + 0x100 + 0x10 * (ring) + (tally))
 
-enum model_ring { MODEL_KERNEL, MODEL_USER, MODEL_RINGS };
+enum model_ring {
+	MODEL_KERNEL,
+	MODEL_USER,
+	MODEL_RINGS
+};
 
 enum model_tally {
 	MODEL_INSTRUCTIONS, /* a REP string instruction is one */
@@ -113,9 +121,11 @@ static inline unsigned int model_cycle_cost(enum model_tally tally)
  * Any other event counts this much, from 2 to 998, for each instruction.
  * @extra is the value of its offcore, load-latency or front-end MSR, or 0.
  */
-static inline unsigned int model_unmodelled_rate(uint64_t selector, uint64_t extra)
+static inline unsigned int model_unmodelled_rate(uint64_t selector,
+						 uint64_t extra)
 {
-	return 2 + ((selector & MODEL_EVENT_BITS) % 997 + 31 * (extra % 997)) % 997;
+	return 2 +
+	       ((selector & MODEL_EVENT_BITS) % 997 + 31 * (extra % 997)) % 997;
 }
 
 #endif

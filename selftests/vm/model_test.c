@@ -153,17 +153,17 @@ static void known_loop(unsigned long turns)
 
 /* What counter @index sees of @code and of the 3 instructions that belong to RDPMC. */
 #define WINDOW_INSTRUCTIONS 3
-#define COUNT(index, code)                                                                   \
-	({                                                                                   \
-		static char scratch[512] __attribute__((aligned(64)));                       \
-		char *from = scratch, *to = scratch + 256;                                   \
-		uint32_t count;                                                              \
-		asm volatile("mov %3, %%ecx; rdpmc; mov %%eax, %%r8d;" code                  \
-			     "; mov %3, %%ecx; rdpmc; sub %%r8d, %%eax"                      \
-			     : "=&a"(count), "+S"(from), "+D"(to)                            \
-			     : "r"((uint32_t)(index))                                        \
-			     : "rcx", "rdx", "r8", "xmm0", "cc", "memory");                  \
-		count;                                                                       \
+#define COUNT(index, code)                                                  \
+	({                                                                  \
+		static _Alignas(64) char scratch[512];                      \
+		char *from = scratch, *to = scratch + 256;                  \
+		uint32_t count;                                             \
+		asm volatile("mov %3, %%ecx; rdpmc; mov %%eax, %%r8d;" code \
+			     "; mov %3, %%ecx; rdpmc; sub %%r8d, %%eax"     \
+			     : "=&a"(count), "+S"(from), "+D"(to)           \
+			     : "r"((uint32_t)(index))                       \
+			     : "rcx", "rdx", "r8", "xmm0", "cc", "memory"); \
+		count;                                                      \
 	})
 
 static void count_in_user_mode(unsigned int counter, uint64_t event)
@@ -203,7 +203,8 @@ TEST(cpu_is_the_shape)
 	EXPECT_EQ(!shape_is("core2"), !!(ecx & bit_OSXSAVE));
 
 	__cpuid(0xa, eax, ebx, ecx, edx);
-	EXPECT_EQ(shape->version | shape->general << 8 | shape->width << 16, eax & 0xffffff);
+	EXPECT_EQ(shape->version | shape->general << 8 | shape->width << 16,
+		  eax & 0xffffff);
 	EXPECT_EQ(shape->fixed, edx & 0x1f);
 
 	for (unsigned int i = 0, *part = brand; i < 3; i++, part += 4)
@@ -244,24 +245,29 @@ TEST(linux_enables_ibt)
 TEST(perf_stat_counts_a_known_loop)
 {
 	/* The rest of the process, mostly the dynamic linker, stays below 1% of the loop. */
-	const unsigned long turns = 20000000, expected[] = { 4 * turns, turns, turns, turns };
-	const char *events[] = { "instructions:u", "branches:u", "r81d0:u", "r82d0:u" };
+	const unsigned long turns = 20000000,
+			    expected[] = { 4 * turns, turns, turns, turns };
+	static const char *const events[] = { "instructions:u", "branches:u",
+					      "r81d0:u", "r82d0:u" };
 	size_t at_once = shape->general > 2 ? 4 : 2;
 	char command[256];
 	FILE *perf;
 
 	if (!shape->version)
 		SKIP(return, "no PMU");
-	snprintf(command, sizeof(command),
-		 "exec perf stat -x, --log-fd 1 -e %s,%s%s /proc/%d/exe --loop %lu", events[0],
-		 events[1], at_once > 2 ? ",r81d0:u,r82d0:u" : "", getpid(), turns);
+	snprintf(
+		command, sizeof(command),
+		"exec perf stat -x, --log-fd 1 -e %s,%s%s /proc/%d/exe --loop %lu",
+		events[0], events[1], at_once > 2 ? ",r81d0:u,r82d0:u" : "",
+		getpid(), turns);
 	perf = popen(command, "r");
 	ASSERT_NE(NULL, perf);
 	for (size_t i = 0; i < at_once; i++) {
 		unsigned long count;
 		char event[32];
 
-		ASSERT_EQ(2, fscanf(perf, "%lu,,%31[^,]%*[^\n]", &count, event));
+		ASSERT_EQ(2,
+			  fscanf(perf, "%lu,,%31[^,]%*[^\n]", &count, event));
 		EXPECT_STREQ(events[i], event);
 		EXPECT_GE(count, expected[i]);
 		EXPECT_LE(count, expected[i] + expected[i] / 100);
@@ -279,22 +285,25 @@ TEST(overflow_interrupts_reach_perf)
 		.sample_period = period,
 		.exclude_kernel = 1,
 	};
-	volatile struct perf_event_mmap_page *ring;
+	struct perf_event_mmap_page *ring;
 	int fd;
 
 	if (!shape->version)
 		SKIP(return, "no PMU");
 	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	ASSERT_GE(fd, 0);
-	ring = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	ASSERT_NE(MAP_FAILED, (void *)ring);
+	ring = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+		    fd, 0);
+	ASSERT_NE(MAP_FAILED, ring);
 	known_loop(period * periods + period / 2);
 	/* With no sample_type, a sample is a bare header. */
-	EXPECT_EQ(periods * sizeof(struct perf_event_header), ring->data_head);
+	EXPECT_EQ(periods * sizeof(struct perf_event_header),
+		  __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE));
 }
 
 /* Tests that program the PMU by hand, with perf's watchdog out of the way. */
-FIXTURE(bare) {
+FIXTURE(bare)
+{
 	char watchdog, rdpmc;
 	uint64_t fixed_control, global_control, debugctl;
 };
@@ -328,16 +337,17 @@ FIXTURE_TEARDOWN(bare)
 	swap_setting(WATCHDOG, self->watchdog);
 }
 
-#define EXPECT_COUNTS(code, instructions, branches, loads, stores)           \
-	do {                                                                 \
-		count_in_user_mode(0, INSTRUCTIONS);                         \
-		count_in_user_mode(1, BRANCHES);                             \
-		EXPECT_EQ(WINDOW_INSTRUCTIONS + (instructions), COUNT(0, code)); \
-		EXPECT_EQ(branches, COUNT(1, code));                         \
-		count_in_user_mode(0, LOADS);                                \
-		count_in_user_mode(1, STORES);                               \
-		EXPECT_EQ(loads, COUNT(0, code));                            \
-		EXPECT_EQ(stores, COUNT(1, code));                           \
+#define EXPECT_COUNTS(code, instructions, branches, loads, stores) \
+	do {                                                       \
+		count_in_user_mode(0, INSTRUCTIONS);               \
+		count_in_user_mode(1, BRANCHES);                   \
+		EXPECT_EQ(WINDOW_INSTRUCTIONS + (instructions),    \
+			  COUNT(0, code));                         \
+		EXPECT_EQ(branches, COUNT(1, code));               \
+		count_in_user_mode(0, LOADS);                      \
+		count_in_user_mode(1, STORES);                     \
+		EXPECT_EQ(loads, COUNT(0, code));                  \
+		EXPECT_EQ(stores, COUNT(1, code));                 \
 	} while (0)
 
 TEST_F(bare, counts_are_exact)
@@ -346,9 +356,14 @@ TEST_F(bare, counts_are_exact)
 	EXPECT_COUNTS("movb $1, (%%rdi)", 1, 0, 0, 1);
 	EXPECT_COUNTS("pause; lfence; nopl (%%rsi)", 3, 0, 0, 0);
 	EXPECT_COUNTS("mov $9, %%ecx; 1: loop 1b", 10, 9, 0, 0);
-	EXPECT_COUNTS("sub $128, %%rsp; call 1f; jmp 2f; 1: ret; 2: add $128, %%rsp", 5, 3, 1, 1);
-	EXPECT_COUNTS("incl (%%rsi); lock incl (%%rsi); lock cmpxchg16b (%%rdi)", 3, 0, 3, 3);
-	EXPECT_COUNTS("movups (%%rsi), %%xmm0; movups %%xmm0, (%%rdi)", 2, 0, 1, 1);
+	EXPECT_COUNTS(
+		"sub $128, %%rsp; call 1f; jmp 2f; 1: ret; 2: add $128, %%rsp",
+		5, 3, 1, 1);
+	EXPECT_COUNTS(
+		"incl (%%rsi); lock incl (%%rsi); lock cmpxchg16b (%%rdi)", 3,
+		0, 3, 3);
+	EXPECT_COUNTS("movups (%%rsi), %%xmm0; movups %%xmm0, (%%rdi)", 2, 0, 1,
+		      1);
 	EXPECT_COUNTS("mov $50, %%ecx; rep movsb", 2, 0, 50, 50);
 	EXPECT_COUNTS("xor %%ecx, %%ecx; rep movsb", 2, 0, 0, 0);
 	EXPECT_COUNTS("mov $50, %%ecx; repne cmpsb", 2, 0, 2, 0);
@@ -365,10 +380,12 @@ TEST_F(bare, every_counter_counts)
 	}
 	wrmsr(MSR_FIXED_CONTROL, FIXED_USER(0) | FIXED_USER(1) | FIXED_USER(2));
 	EXPECT_EQ(WINDOW_INSTRUCTIONS + 1, COUNT(RDPMC_FIXED(0), "nop"));
-	EXPECT_EQ(cycles, COUNT(RDPMC_FIXED(1), "mov $20000, %%ecx; 1: loop 1b"));
+	EXPECT_EQ(cycles,
+		  COUNT(RDPMC_FIXED(1), "mov $20000, %%ecx; 1: loop 1b"));
 	reference = COUNT(RDPMC_FIXED(2), "mov $20000, %%ecx; 1: loop 1b");
 	EXPECT_EQ(0, reference % MODEL_REF_CYCLES_PER_TICK);
-	EXPECT_LE(abs((int)(reference - cycles * 4 / 5)), MODEL_REF_CYCLES_PER_TICK);
+	EXPECT_LE(abs((int)(reference - cycles * 4 / 5)),
+		  MODEL_REF_CYCLES_PER_TICK);
 
 	wrmsr(MSR_GLOBAL_CONTROL, 0);
 	EXPECT_EQ(0, COUNT(0, "nop"));
@@ -379,7 +396,8 @@ TEST_F(bare, unmodelled_events_name_themselves)
 {
 	count_in_user_mode(shape->right_counter, shape->restricted_event);
 	count_in_user_mode(shape->wrong_counter, shape->restricted_event);
-	EXPECT_EQ(WINDOW_INSTRUCTIONS * model_unmodelled_rate(shape->restricted_event, 0),
+	EXPECT_EQ(WINDOW_INSTRUCTIONS *
+			  model_unmodelled_rate(shape->restricted_event, 0),
 		  COUNT(shape->right_counter, ""));
 	EXPECT_EQ(0, COUNT(shape->wrong_counter, ""));
 
@@ -387,7 +405,8 @@ TEST_F(bare, unmodelled_events_name_themselves)
 		return;
 	wrmsr(MSR_OFFCORE_0, 0x10001);
 	count_in_user_mode(0, OFFCORE_RESPONSE_0);
-	EXPECT_EQ(WINDOW_INSTRUCTIONS * model_unmodelled_rate(OFFCORE_RESPONSE_0, 0x10001),
+	EXPECT_EQ(WINDOW_INSTRUCTIONS *
+			  model_unmodelled_rate(OFFCORE_RESPONSE_0, 0x10001),
 		  COUNT(0, ""));
 }
 
@@ -409,7 +428,8 @@ TEST_F(bare, reserved_bits_fault)
 	EXPECT_FALSE(msr_accepts(MSR_SELECT(0), BIT(32)));
 	EXPECT_FALSE(msr_accepts(MSR_FIXED_CONTROL, FIXED_USER(shape->fixed)));
 	EXPECT_FALSE(msr_accepts(MSR_GLOBAL_CONTROL, BIT(shape->general)));
-	EXPECT_FALSE(msr_accepts(MSR_GLOBAL_CONTROL, GLOBAL_FIXED(shape->fixed)));
+	EXPECT_FALSE(
+		msr_accepts(MSR_GLOBAL_CONTROL, GLOBAL_FIXED(shape->fixed)));
 	EXPECT_FALSE(msr_accepts(MSR_GLOBAL_STATUS, 0));
 	EXPECT_FALSE(msr_accepts(MSR_FIXED_COUNTER(0), BIT(shape->width)));
 	EXPECT_FALSE(msr_accepts(MSR_FULL_WIDTH_COUNTER(0), BIT(shape->width)));
@@ -443,7 +463,8 @@ TEST_F(bare, counters_wrap_and_set_their_status)
 
 TEST_F(bare, writes_are_logged)
 {
-	uint64_t first = rdmsr(MODEL_MSR_WRITES), interrupting = rdmsr(MODEL_MSR_INTERRUPT_WRITES);
+	uint64_t first = rdmsr(MODEL_MSR_WRITES),
+		 interrupting = rdmsr(MODEL_MSR_INTERRUPT_WRITES);
 
 	wrmsr(MSR_COUNTER(1), 42);
 	wrmsr(MSR_SELECT(1), SELECT_INTERRUPT);
@@ -504,7 +525,8 @@ TEST_F(bare, injection_is_exact_to_the_instruction)
 	uint64_t earliest;
 
 	wrmsr(MSR_DEBUGCTL, FREEZE_IN_SMM);
-	wrmsr(MSR_SELECT(0), INSTRUCTIONS | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE);
+	wrmsr(MSR_SELECT(0),
+	      INSTRUCTIONS | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE);
 	earliest = count_after_smi(2000);
 	for (unsigned int later = 1; later <= 4; later++)
 		EXPECT_EQ(earliest - later, count_after_smi(2000 + later));
@@ -516,7 +538,8 @@ static unsigned long nmis_on_cpu0(void)
 	unsigned long count = 0;
 	char line[512];
 
-	while (fgets(line, sizeof(line), file) && sscanf(line, " NMI: %lu", &count) != 1)
+	while (fgets(line, sizeof(line), file) &&
+	       sscanf(line, " NMI: %lu", &count) != 1)
 		;
 	fclose(file);
 	return count;
@@ -544,12 +567,14 @@ TEST(tallies_run_freely)
 
 	for (int ring = 0; ring < MODEL_RINGS; ring++)
 		for (int tally = 0; tally < MODEL_TALLIES; tally++)
-			before[ring][tally] = rdmsr(MODEL_MSR_TALLY(ring, tally));
+			before[ring][tally] =
+				rdmsr(MODEL_MSR_TALLY(ring, tally));
 	known_loop(turns);
 	_mm_mfence();
 	wrmsr(MODEL_MSR_MISCOUNT, 0);
 
-#define GROWTH(ring, tally) (rdmsr(MODEL_MSR_TALLY(ring, tally)) - before[ring][tally])
+#define GROWTH(ring, tally) \
+	(rdmsr(MODEL_MSR_TALLY(ring, tally)) - before[ring][tally])
 	EXPECT_GE(GROWTH(MODEL_USER, MODEL_INSTRUCTIONS), 4 * turns);
 	EXPECT_LE(GROWTH(MODEL_USER, MODEL_INSTRUCTIONS), 5 * turns);
 	EXPECT_GE(GROWTH(MODEL_USER, MODEL_SERIALISING), 1);
@@ -568,12 +593,14 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	if (!name)
-		ksft_exit_skip("this tests the test machine, and must run inside it\n");
+		ksft_exit_skip(
+			"this tests the test machine, and must run inside it\n");
 	for (size_t i = 0; i < LENGTH(shapes); i++)
 		if (!strcmp(shapes[i].name, name))
 			shape = &shapes[i];
 	if (!shape)
-		ksft_exit_fail_msg("no expectations for the shape '%s'\n", name);
+		ksft_exit_fail_msg("no expectations for the shape '%s'\n",
+				   name);
 
 	CPU_ZERO(&cpu0);
 	CPU_SET(0, &cpu0);

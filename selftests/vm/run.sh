@@ -18,9 +18,12 @@ kernel_arguments=(
 	panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1 nmi_watchdog=panic
 	sysctl.kernel.panic_on_rcu_stall=1 sysctl.kernel.hung_task_panic=1
 	# A busy host would spoil the checks of one clock against another.
+	# The rate is MODEL_TSC_KHZ.
 	tsc_early_khz=2000000 tsc=reliable no_timer_check
-	# Only for speed. QEMU flushes its whole TLB at each switch of page tables.
-	pti=off cryptomgr.notests init_on_alloc=0 reboot=t
+	# For speed: QEMU flushes its whole TLB at each switch of page tables.
+	pti=off
+	# For a quick boot.
+	cryptomgr.notests initcall_blacklist=jent_mod_init pci=noacpi reboot=t
 )
 
 usage() {
@@ -191,6 +194,7 @@ report() {
 	exit "${BASH_REMATCH[1]}"
 }
 
+# shellcheck disable=SC2317 # called by a trap
 clean_up() {
 	[[ -z $machine_pid ]] || kill "$machine_pid" 2>/dev/null || true
 	rm -rf "$work"

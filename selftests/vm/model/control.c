@@ -2,7 +2,8 @@
 /* The control MSRs of model_control.h. */
 #include "model.h"
 
-void control_log_write(struct model_cpu *cpu, uint32_t msr, uint64_t value, bool interrupt)
+void control_log_write(struct model_cpu *cpu, uint32_t msr, uint64_t value,
+		       bool interrupt)
 {
 	cpu->log[cpu->writes % MODEL_LOG_SIZE].address = msr;
 	cpu->log[cpu->writes % MODEL_LOG_SIZE].value = value;
@@ -15,7 +16,8 @@ static uint64_t *due_of(struct model_cpu *cpu, uint32_t msr)
 	return &cpu->due[msr == MODEL_MSR_NMI_AFTER ? INJECT_NMI : INJECT_SMI];
 }
 
-enum msr_result control_read(struct model_cpu *cpu, uint32_t msr, uint64_t *value)
+enum msr_result control_read(struct model_cpu *cpu, uint32_t msr,
+			     uint64_t *value)
 {
 	for (int ring = 0; ring < MODEL_RINGS; ring++) {
 		uint32_t tally = msr - MODEL_MSR_TALLY(ring, 0);
@@ -45,7 +47,8 @@ enum msr_result control_read(struct model_cpu *cpu, uint32_t msr, uint64_t *valu
 	case MODEL_MSR_INTERRUPT_WRITES:
 		*value = cpu->interrupt_writes;
 		break;
-	case MODEL_MSR_LOG_ADDRESS(0)... MODEL_MSR_LOG_ADDRESS(MODEL_LOG_SIZE - 1):
+	case MODEL_MSR_LOG_ADDRESS(0)... MODEL_MSR_LOG_ADDRESS(MODEL_LOG_SIZE -
+							       1):
 		*value = cpu->log[msr - MODEL_MSR_LOG_ADDRESS(0)].address;
 		break;
 	case MODEL_MSR_LOG_VALUE(0)... MODEL_MSR_LOG_VALUE(MODEL_LOG_SIZE - 1):
@@ -57,7 +60,8 @@ enum msr_result control_read(struct model_cpu *cpu, uint32_t msr, uint64_t *valu
 	return MSR_DONE;
 }
 
-enum msr_result control_write(struct model_cpu *cpu, uint32_t msr, uint64_t value)
+enum msr_result control_write(struct model_cpu *cpu, uint32_t msr,
+			      uint64_t value)
 {
 	/* This WRMSR has yet to retire. */
 	uint64_t next = retired_instructions(cpu) + 1;

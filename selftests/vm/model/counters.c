@@ -13,7 +13,12 @@
 #define EVENT_FRONTEND 0x01c6
 #define EVENT_LOAD_LATENCY 0x01cd
 
-enum { FIXED_INSTRUCTIONS, FIXED_CYCLES, FIXED_REF_CYCLES, FIXED_SLOTS };
+enum {
+	FIXED_INSTRUCTIONS,
+	FIXED_CYCLES,
+	FIXED_REF_CYCLES,
+	FIXED_SLOTS
+};
 
 /* How a running counter is set up: what it adds for each tally, cycle and reference tick. */
 struct setup {
@@ -39,7 +44,8 @@ static uint64_t extra_value(const struct model_cpu *cpu, uint16_t event)
 	}
 }
 
-static struct setup general_setup(const struct model_cpu *cpu, unsigned int index)
+static struct setup general_setup(const struct model_cpu *cpu,
+				  unsigned int index)
 {
 	uint64_t select = cpu->select[index];
 	struct setup setup = {};
@@ -103,10 +109,12 @@ static struct setup fixed_setup(const struct model_cpu *cpu, unsigned int index)
 	return setup;
 }
 
-static struct setup counter_setup(const struct model_cpu *cpu, unsigned int counter)
+static struct setup counter_setup(const struct model_cpu *cpu,
+				  unsigned int counter)
 {
-	struct setup setup = counter < FIRST_FIXED ? general_setup(cpu, counter) :
-						     fixed_setup(cpu, counter - FIRST_FIXED);
+	struct setup setup = counter < FIRST_FIXED ?
+				     general_setup(cpu, counter) :
+				     fixed_setup(cpu, counter - FIRST_FIXED);
 
 	if (cpu->miscount & BIT_ULL(counter))
 		setup.per_tally[MODEL_INSTRUCTIONS]++;
@@ -122,19 +130,23 @@ static uint64_t total(const struct setup *setup, const uint64_t *tallies)
 		count += tallies[tally] * setup->per_tally[tally];
 		cycles += tallies[tally] * model_cycle_cost(tally);
 	}
-	return count + cycles * setup->per_cycle + cycles / MODEL_CYCLES_PER_TICK * setup->per_tick;
+	return count + cycles * setup->per_cycle +
+	       cycles / MODEL_CYCLES_PER_TICK * setup->per_tick;
 }
 
-static void advance(struct model_cpu *cpu, int ring, const uint64_t *from, const uint64_t *to)
+static void advance(struct model_cpu *cpu, int ring, const uint64_t *from,
+		    const uint64_t *to)
 {
-	for (uint64_t enabled = cpu->global_control; enabled; enabled &= enabled - 1) {
+	for (uint64_t enabled = cpu->global_control; enabled;
+	     enabled &= enabled - 1) {
 		unsigned int counter = ctz64(enabled);
 		struct setup setup = counter_setup(cpu, counter);
 		uint64_t value;
 
 		if (!setup.in_ring[ring])
 			continue;
-		value = cpu->counter[counter] + total(&setup, to) - total(&setup, from);
+		value = cpu->counter[counter] + total(&setup, to) -
+			total(&setup, from);
 		cpu->counter[counter] = extract64(value, 0, cpu->type->width);
 		if (value == cpu->counter[counter])
 			continue;
@@ -149,7 +161,8 @@ void counters_update(struct model_cpu *cpu)
 	for (int ring = 0; ring < MODEL_RINGS; ring++) {
 		const uint64_t *tallies = cpu->env->model_tally[ring];
 
-		if (!memcmp(cpu->counted[ring], tallies, sizeof(cpu->counted[ring])))
+		if (!memcmp(cpu->counted[ring], tallies,
+			    sizeof(cpu->counted[ring])))
 			continue;
 		advance(cpu, ring, cpu->counted[ring], tallies);
 		memcpy(cpu->counted[ring], tallies, sizeof(cpu->counted[ring]));
@@ -178,12 +191,15 @@ uint64_t counters_instructions_to_interrupt(const struct model_cpu *cpu)
 
 	for (int tally = 0; tally < MODEL_TALLIES; tally++)
 		worst[tally] = 1;
-	for (uint64_t enabled = cpu->global_control; enabled; enabled &= enabled - 1) {
+	for (uint64_t enabled = cpu->global_control; enabled;
+	     enabled &= enabled - 1) {
 		unsigned int counter = ctz64(enabled);
 		struct setup setup = counter_setup(cpu, counter);
-		uint64_t room = BIT_ULL(cpu->type->width) - cpu->counter[counter];
+		uint64_t room =
+			BIT_ULL(cpu->type->width) - cpu->counter[counter];
 
-		if (setup.interrupt && (setup.in_ring[MODEL_KERNEL] || setup.in_ring[MODEL_USER]))
+		if (setup.interrupt &&
+		    (setup.in_ring[MODEL_KERNEL] || setup.in_ring[MODEL_USER]))
 			soonest = MIN(soonest, room / total(&setup, worst));
 	}
 	return soonest;

@@ -54,7 +54,8 @@ void deadline_set(struct model_cpu *cpu)
 	quiet = MIN(quiet, counters_instructions_to_interrupt(cpu));
 	for (int ring = 0; ring < MODEL_RINGS; ring++)
 		cpu->env->model_deadline[ring] =
-			cpu->env->model_tally[ring][MODEL_INSTRUCTIONS] + quiet / MODEL_RINGS;
+			cpu->env->model_tally[ring][MODEL_INSTRUCTIONS] +
+			quiet / MODEL_RINGS;
 }
 
 static bool take_if_due(struct model_cpu *cpu, enum injection injection)
@@ -86,7 +87,8 @@ void helper_model_deadline(CPUX86State *env, const void *block)
 	/* To stop at the very instruction, run a shorter block in place of this one. */
 	remaining = instructions_to_injection(cpu);
 	if (remaining < tb->icount) {
-		cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) | remaining;
+		cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) |
+				     remaining;
 		cpu_loop_exit_noexc(cs);
 	}
 }

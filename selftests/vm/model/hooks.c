@@ -8,7 +8,8 @@
 #define CPUID_POWER_MANAGEMENT 0x80000007
 #define FIRST_MSR_OF_PERFMON_V6 0x1900
 
-QEMU_BUILD_BUG_ON(MODEL_TALLIES > ARRAY_SIZE(((CPUX86State *)0)->model_tally[0]));
+QEMU_BUILD_BUG_ON(MODEL_TALLIES >
+		  ARRAY_SIZE(((CPUX86State *)0)->model_tally[0]));
 
 /* The state is made on first use and, like a real PMU's, survives INIT. */
 struct model_cpu *model_of(CPUX86State *env)
@@ -27,30 +28,34 @@ struct model_cpu *model_of(CPUX86State *env)
 	return cpu;
 }
 
-void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
+void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
+		 uint32_t *edx)
 {
 	uint32_t leaf = env->regs[R_EAX];
 
 	if (leaf == CPUID_POWER_MANAGEMENT)
 		*edx |= CPUID_APM_INVTSC;
-	intel_cpuid(model_of(env)->type, leaf, env->regs[R_ECX], eax, ebx, ecx, edx);
+	intel_cpuid(model_of(env)->type, leaf, env->regs[R_ECX], eax, ebx, ecx,
+		    edx);
 }
 
 /* A known rate spares the guest a calibration that a busy host would spoil. */
 uint64_t model_tsc(void)
 {
-	return muldiv64(qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL), MODEL_TSC_KHZ, SCALE_MS);
+	return muldiv64(qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL), MODEL_TSC_KHZ,
+			SCALE_MS);
 }
 
 /* QEMU lets any address pass. Leave it only the ranges that Linux takes for granted. */
-static bool handled_or_fault(CPUX86State *env, enum msr_result result, uintptr_t host_pc)
+static bool handled_or_fault(CPUX86State *env, enum msr_result result,
+			     uintptr_t host_pc)
 {
 	uint32_t msr = env->regs[R_ECX];
 
 	if (result == MSR_DONE)
 		return true;
-	if (result == MSR_UNKNOWN &&
-	    (msr < FIRST_MSR_OF_PERFMON_V6 || (msr >= MSR_EFER && msr <= MSR_TSC_AUX)))
+	if (result == MSR_UNKNOWN && (msr < FIRST_MSR_OF_PERFMON_V6 ||
+				      (msr >= MSR_EFER && msr <= MSR_TSC_AUX)))
 		return false;
 	raise_exception_ra(env, EXCP0D_GPF, host_pc);
 }

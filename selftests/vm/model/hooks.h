@@ -4,7 +4,8 @@
 #define MODEL_HOOKS_H
 
 /* Adds the model's bits to QEMU's answer for the leaf in EAX and ECX. */
-void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
+void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
+		 uint32_t *edx);
 
 /* These carry out the instruction or raise #GP; false leaves the MSR to QEMU. */
 bool model_rdmsr(CPUX86State *env, uintptr_t host_pc);
@@ -28,10 +29,11 @@ struct model_insn {
 	bool open; /* its retirement is still to be generated */
 };
 
-void model_gen_block(struct model_insn *insn, struct DisasContextBase *block, CPUX86State *env);
+void model_gen_block(struct model_insn *insn, struct DisasContextBase *block,
+		     CPUX86State *env);
 void model_gen_begin(struct model_insn *insn);
-void model_gen_opcode(struct model_insn *insn, int opcode, target_ulong modrm_pc, bool repz,
-		      bool notrack);
+void model_gen_opcode(struct model_insn *insn, int opcode,
+		      target_ulong modrm_pc, bool repz, bool notrack);
 /* On each path by which an instruction leaves the block by itself. */
 void model_gen_retire(struct model_insn *insn);
 /* After the body of a REP string instruction, whose exit path comes first. */

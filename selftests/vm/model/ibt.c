@@ -32,7 +32,8 @@ enum msr_result ibt_write(struct model_cpu *cpu, uint32_t msr, uint64_t value)
 {
 	if (msr != MSR_S_CET)
 		return MSR_UNKNOWN;
-	if (!cpu->type->ibt || (value & ~(CET_ENDBR_ENABLE | CET_NOTRACK_ENABLE)))
+	if (!cpu->type->ibt ||
+	    (value & ~(CET_ENDBR_ENABLE | CET_NOTRACK_ENABLE)))
 		return MSR_FAULT;
 	cpu->s_cet = value;
 	return MSR_DONE;
@@ -49,6 +50,8 @@ void helper_model_check_endbr(CPUX86State *env, uint32_t notrack)
 		return;
 	/* Byte by byte, so as not to read past a short instruction at the end of a page. */
 	for (int i = 0; i < 4; i++)
-		if (cpu_ldub_code(env, env->eip + i) != extract32(ENDBR64, 8 * i, 8))
-			raise_exception_err(env, VECTOR_CONTROL_PROTECTION, ERROR_MISSING_ENDBR);
+		if (cpu_ldub_code(env, env->eip + i) !=
+		    extract32(ENDBR64, 8 * i, 8))
+			raise_exception_err(env, VECTOR_CONTROL_PROTECTION,
+					    ERROR_MISSING_ENDBR);
 }

@@ -31,19 +31,22 @@
 #define CPUID_A_EDX_NO_ANY_THREAD BIT(15)
 
 static const uint32_t plain_addresses[PLAIN_REGISTERS] = {
-	[OFFCORE_0] = 0x1a6, [OFFCORE_1] = 0x1a7,	[LOAD_LATENCY] = 0x3f6,
-	[FRONTEND] = 0x3f7,  [TSX_FORCE_ABORT] = 0x10f, [PREFETCH_CONTROL] = 0x1a4,
+	[OFFCORE_0] = 0x1a6,	   [OFFCORE_1] = 0x1a7,
+	[LOAD_LATENCY] = 0x3f6,	   [FRONTEND] = 0x3f7,
+	[TSX_FORCE_ABORT] = 0x10f, [PREFETCH_CONTROL] = 0x1a4,
 };
 
-void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
-		 uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
+void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf,
+		 uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
 {
 	if (!type->version)
 		return;
 	if (leaf == 1) {
 		*ecx |= CPUID_EXT_PDCM;
 	} else if (leaf == 7 && !subleaf) {
-		*edx |= type->valid_bits[TSX_FORCE_ABORT] ? CPUID_7_EDX_TSX_FORCE_ABORT : 0;
+		*edx |= type->valid_bits[TSX_FORCE_ABORT] ?
+				CPUID_7_EDX_TSX_FORCE_ABORT :
+				0;
 		*edx |= type->ibt ? CPUID_7_EDX_IBT : 0;
 	} else if (leaf == 0xa) {
 		bool v5 = type->version >= 5;
@@ -53,7 +56,8 @@ void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf, u
 		       architectural_events << 24;
 		*ebx = 0;
 		*ecx = v5 ? BIT(type->fixed) - 1 : 0;
-		*edx = type->fixed | type->width << 5 | (v5 ? CPUID_A_EDX_NO_ANY_THREAD : 0);
+		*edx = type->fixed | type->width << 5 |
+		       (v5 ? CPUID_A_EDX_NO_ANY_THREAD : 0);
 	}
 }
 
@@ -70,9 +74,12 @@ static uint64_t in_each_fixed_field(const struct pmu_type *type, uint64_t bits)
 /* The counters, and the indicators at the top that each version added. */
 static uint64_t status_bits(const struct pmu_type *type)
 {
-	unsigned int indicators = type->version >= 4 ? 6 : type->version == 3 ? 3 : 2;
+	unsigned int indicators = type->version >= 4 ? 6 :
+				  type->version == 3 ? 3 :
+						       2;
 
-	return pmu_type_counters(type) | MAKE_64BIT_MASK(64 - indicators, indicators);
+	return pmu_type_counters(type) |
+	       MAKE_64BIT_MASK(64 - indicators, indicators);
 }
 
 static uint64_t in_use(const struct model_cpu *cpu)
@@ -81,12 +88,16 @@ static uint64_t in_use(const struct model_cpu *cpu)
 
 	for (unsigned int i = 0; i < cpu->type->general; i++) {
 		bits |= (uint8_t)cpu->select[i] ? BIT_ULL(i) : 0;
-		bits |= cpu->select[i] & SELECT_INTERRUPT ? IN_USE_INTERRUPT : 0;
+		bits |= cpu->select[i] & SELECT_INTERRUPT ? IN_USE_INTERRUPT :
+							    0;
 	}
 	for (unsigned int i = 0; i < cpu->type->fixed; i++) {
-		unsigned int field = cpu->fixed_control >> (i * FIXED_FIELD_BITS);
+		unsigned int field = cpu->fixed_control >>
+				     (i * FIXED_FIELD_BITS);
 
-		bits |= field & (FIXED_KERNEL | FIXED_USER) ? BIT_ULL(FIRST_FIXED + i) : 0;
+		bits |= field & (FIXED_KERNEL | FIXED_USER) ?
+				BIT_ULL(FIRST_FIXED + i) :
+				0;
 		bits |= field & FIXED_INTERRUPT ? IN_USE_INTERRUPT : 0;
 	}
 	return bits;
@@ -101,7 +112,8 @@ struct pmu_register {
 };
 
 /* Returns false if the address is none of the PMU's on any shape. */
-static bool describe(struct model_cpu *cpu, uint32_t msr, struct pmu_register *reg)
+static bool describe(struct model_cpu *cpu, uint32_t msr,
+		     struct pmu_register *reg)
 {
 	const struct pmu_type *type = cpu->type;
 	uint64_t counter_bits = BIT_ULL(type->width) - 1;
@@ -124,26 +136,33 @@ static bool describe(struct model_cpu *cpu, uint32_t msr, struct pmu_register *r
 		reg->valid_bits = UINT64_MAX;
 		break;
 	case MSR_FULL_WIDTH_COUNTER ... MSR_FULL_WIDTH_COUNTER + LAST_GENERAL:
-		reg->present = type->full_width_writes && msr - MSR_FULL_WIDTH_COUNTER < type->general;
+		reg->present = type->full_width_writes &&
+			       msr - MSR_FULL_WIDTH_COUNTER < type->general;
 		reg->storage = &cpu->counter[msr - MSR_FULL_WIDTH_COUNTER];
 		reg->valid_bits = counter_bits;
 		break;
 	case MSR_SELECT ... MSR_SELECT + LAST_GENERAL:
 		reg->present = msr - MSR_SELECT < type->general;
 		reg->storage = &cpu->select[(msr - MSR_SELECT) % MAX_GENERAL];
-		reg->valid_bits = UINT32_MAX & ~(any_thread ? 0 : SELECT_ANY_THREAD);
+		reg->valid_bits = UINT32_MAX &
+				  ~(any_thread ? 0 : SELECT_ANY_THREAD);
 		reg->interrupt_bits = SELECT_INTERRUPT;
 		break;
 	case MSR_FIXED_COUNTER ... MSR_FIXED_COUNTER + LAST_FIXED:
 		reg->present = msr - MSR_FIXED_COUNTER < type->fixed;
-		reg->storage = &cpu->counter[FIRST_FIXED + (msr - MSR_FIXED_COUNTER) % MAX_FIXED];
+		reg->storage =
+			&cpu->counter[FIRST_FIXED +
+				      (msr - MSR_FIXED_COUNTER) % MAX_FIXED];
 		reg->valid_bits = counter_bits;
 		break;
 	case MSR_FIXED_CONTROL:
 		reg->storage = &cpu->fixed_control;
-		reg->valid_bits = in_each_fixed_field(type, FIXED_KERNEL | FIXED_USER | FIXED_INTERRUPT);
-		reg->valid_bits |= in_each_fixed_field(type, any_thread ? FIXED_ANY_THREAD : 0);
-		reg->interrupt_bits = in_each_fixed_field(type, FIXED_INTERRUPT);
+		reg->valid_bits = in_each_fixed_field(
+			type, FIXED_KERNEL | FIXED_USER | FIXED_INTERRUPT);
+		reg->valid_bits |= in_each_fixed_field(
+			type, any_thread ? FIXED_ANY_THREAD : 0);
+		reg->interrupt_bits =
+			in_each_fixed_field(type, FIXED_INTERRUPT);
 		break;
 	case MSR_GLOBAL_CONTROL:
 		reg->storage = &cpu->global_control;
@@ -164,8 +183,9 @@ static bool describe(struct model_cpu *cpu, uint32_t msr, struct pmu_register *r
 		reg->constant = in_use(cpu);
 		break;
 	case MSR_CAPABILITIES:
-		reg->constant = CAPABILITY_FREEZE_IN_SMM |
-				(type->full_width_writes ? CAPABILITY_FULL_WIDTH : 0);
+		reg->constant =
+			CAPABILITY_FREEZE_IN_SMM |
+			(type->full_width_writes ? CAPABILITY_FULL_WIDTH : 0);
 		break;
 	case MSR_METRICS:
 		reg->present = false;

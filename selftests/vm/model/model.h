@@ -59,7 +59,11 @@ struct pmu_type {
 	const struct restriction *restrictions; /* the first match wins */
 };
 
-enum injection { INJECT_NMI, INJECT_SMI, INJECTIONS };
+enum injection {
+	INJECT_NMI,
+	INJECT_SMI,
+	INJECTIONS
+};
 
 struct model_cpu {
 	CPUX86State *env;
@@ -84,7 +88,11 @@ struct model_cpu {
 	} log[MODEL_LOG_SIZE];
 };
 
-enum msr_result { MSR_DONE, MSR_FAULT, MSR_UNKNOWN };
+enum msr_result {
+	MSR_DONE,
+	MSR_FAULT,
+	MSR_UNKNOWN
+};
 
 /* hooks.c */
 struct model_cpu *model_of(CPUX86State *env);
@@ -92,7 +100,8 @@ struct model_cpu *model_of(CPUX86State *env);
 /* pmu_types.c */
 const struct pmu_type *pmu_type_chosen(void);
 uint64_t pmu_type_counters(const struct pmu_type *type);
-bool pmu_type_allows(const struct pmu_type *type, uint64_t selector, unsigned int counter);
+bool pmu_type_allows(const struct pmu_type *type, uint64_t selector,
+		     unsigned int counter);
 
 /* counters.c */
 void counters_update(struct model_cpu *cpu);
@@ -100,16 +109,21 @@ void counters_take_smi(struct model_cpu *cpu);
 uint64_t counters_instructions_to_interrupt(const struct model_cpu *cpu);
 
 /* intel.c */
-void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
-		 uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
-enum msr_result intel_read(struct model_cpu *cpu, uint32_t msr, uint64_t *value);
-enum msr_result intel_write(struct model_cpu *cpu, uint32_t msr, uint64_t value);
+void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf,
+		 uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
+enum msr_result intel_read(struct model_cpu *cpu, uint32_t msr,
+			   uint64_t *value);
+enum msr_result intel_write(struct model_cpu *cpu, uint32_t msr,
+			    uint64_t value);
 bool intel_rdpmc(struct model_cpu *cpu, uint32_t index, uint64_t *value);
 
 /* control.c */
-enum msr_result control_read(struct model_cpu *cpu, uint32_t msr, uint64_t *value);
-enum msr_result control_write(struct model_cpu *cpu, uint32_t msr, uint64_t value);
-void control_log_write(struct model_cpu *cpu, uint32_t msr, uint64_t value, bool interrupt);
+enum msr_result control_read(struct model_cpu *cpu, uint32_t msr,
+			     uint64_t *value);
+enum msr_result control_write(struct model_cpu *cpu, uint32_t msr,
+			      uint64_t value);
+void control_log_write(struct model_cpu *cpu, uint32_t msr, uint64_t value,
+		       bool interrupt);
 
 /* deadline.c */
 uint64_t retired_instructions(const struct model_cpu *cpu);

@@ -122,14 +122,17 @@ const struct pmu_type *pmu_type_chosen(void)
 
 uint64_t pmu_type_counters(const struct pmu_type *type)
 {
-	return (BIT_ULL(type->general) - 1) | (BIT_ULL(type->fixed) - 1) << FIRST_FIXED;
+	return (BIT_ULL(type->general) - 1) | (BIT_ULL(type->fixed) - 1)
+						      << FIRST_FIXED;
 }
 
-bool pmu_type_allows(const struct pmu_type *type, uint64_t selector, unsigned int counter)
+bool pmu_type_allows(const struct pmu_type *type, uint64_t selector,
+		     unsigned int counter)
 {
 	uint8_t code = selector, umask = selector >> 8;
 
-	for (const struct restriction *rule = type->restrictions; rule->counters; rule++)
+	for (const struct restriction *rule = type->restrictions;
+	     rule->counters; rule++)
 		if (code >= rule->first && code <= rule->last &&
 		    (rule->umask == ANY_UMASK || rule->umask == umask))
 			return rule->counters & PMC(counter);

@@ -83,7 +83,8 @@ static bool has_memory_operand(const struct model_insn *insn)
 
 static bool is_near_indirect_branch(const struct model_insn *insn)
 {
-	return insn->opcode == 0xff && (modrm_reg(insn) == 2 || modrm_reg(insn) == 4);
+	return insn->opcode == 0xff &&
+	       (modrm_reg(insn) == 2 || modrm_reg(insn) == 4);
 }
 
 /* The tallies, as bits, that follow from the opcode. */
@@ -103,7 +104,8 @@ static unsigned int classify(const struct model_insn *insn)
 	case 0x134 ... 0x135: /* SYSENTER, SYSEXIT */
 		return BRANCH;
 	case 0xff: /* indirect CALL and JMP are /2 to /5 */
-		return modrm_reg(insn) >= 2 && modrm_reg(insn) <= 5 ? BRANCH : 0;
+		return modrm_reg(insn) >= 2 && modrm_reg(insn) <= 5 ? BRANCH :
+								      0;
 	case 0xcf: /* IRET */
 		return BRANCH | SERIALISING;
 	case 0x108 ... 0x109: /* INVD, WBINVD */
@@ -111,13 +113,19 @@ static unsigned int classify(const struct model_insn *insn)
 	case 0x1a2: /* CPUID */
 		return SERIALISING;
 	case 0x100: /* LLDT and LTR are /2 and /3 */
-		return modrm_reg(insn) == 2 || modrm_reg(insn) == 3 ? SERIALISING : 0;
+		return modrm_reg(insn) == 2 || modrm_reg(insn) == 3 ?
+			       SERIALISING :
+			       0;
 	case 0x101: /* LGDT, LIDT and INVLPG are /2, /3 and /7 */
 		if (!has_memory_operand(insn))
 			return 0;
-		return BIT(modrm_reg(insn)) & (BIT(2) | BIT(3) | BIT(7)) ? SERIALISING : 0;
+		return BIT(modrm_reg(insn)) & (BIT(2) | BIT(3) | BIT(7)) ?
+			       SERIALISING :
+			       0;
 	case 0x1ae: /* LFENCE, MFENCE and SFENCE are /5 to /7 */
-		return !has_memory_operand(insn) && modrm_reg(insn) >= 5 ? SERIALISING : 0;
+		return !has_memory_operand(insn) && modrm_reg(insn) >= 5 ?
+			       SERIALISING :
+			       0;
 	case 0x130:
 		return BIT(MODEL_WRMSRS);
 	case 0x132:
@@ -127,7 +135,8 @@ static unsigned int classify(const struct model_insn *insn)
 	}
 }
 
-static void gen_add(const struct model_insn *insn, enum model_tally tally, int amount)
+static void gen_add(const struct model_insn *insn, enum model_tally tally,
+		    int amount)
 {
 	size_t offset = offsetof(CPUX86State, model_tally[insn->ring][tally]);
 	TCGv_i64 value = tcg_temp_new_i64();
@@ -144,7 +153,8 @@ static void gen_accesses(const struct model_insn *insn)
 	bool is_cmps = insn->opcode == 0xa6 || insn->opcode == 0xa7;
 	unsigned int accesses = 0;
 
-	for (TCGOp *op = QTAILQ_NEXT(insn->start, link); op; op = QTAILQ_NEXT(op, link))
+	for (TCGOp *op = QTAILQ_NEXT(insn->start, link); op;
+	     op = QTAILQ_NEXT(op, link))
 		accesses |= accesses_of_op(op);
 	if (accesses & LOAD)
 		gen_add(insn, MODEL_LOADS, is_cmps ? 2 : 1);
@@ -152,7 +162,8 @@ static void gen_accesses(const struct model_insn *insn)
 		gen_add(insn, MODEL_STORES, 1);
 }
 
-void model_gen_block(struct model_insn *insn, DisasContextBase *block, CPUX86State *env)
+void model_gen_block(struct model_insn *insn, DisasContextBase *block,
+		     CPUX86State *env)
 {
 	int ring = block->tb->flags & HF_CPL_MASK ? MODEL_USER : MODEL_KERNEL;
 	TCGv_i64 retired = tcg_temp_new_i64(), deadline = tcg_temp_new_i64();
@@ -161,8 +172,10 @@ void model_gen_block(struct model_insn *insn, DisasContextBase *block, CPUX86Sta
 	*insn = (struct model_insn){ .env = env, .block = block, .ring = ring };
 
 	tcg_gen_ld_i64(retired, cpu_env,
-		       offsetof(CPUX86State, model_tally[ring][MODEL_INSTRUCTIONS]));
-	tcg_gen_ld_i64(deadline, cpu_env, offsetof(CPUX86State, model_deadline[ring]));
+		       offsetof(CPUX86State,
+				model_tally[ring][MODEL_INSTRUCTIONS]));
+	tcg_gen_ld_i64(deadline, cpu_env,
+		       offsetof(CPUX86State, model_deadline[ring]));
 	tcg_gen_brcond_i64(TCG_COND_LTU, retired, deadline, not_yet);
 	gen_helper_model_deadline(cpu_env, tcg_constant_ptr(block->tb));
 	gen_set_label(not_yet);
@@ -177,8 +190,8 @@ void model_gen_begin(struct model_insn *insn)
 	insn->open = true;
 }
 
-void model_gen_opcode(struct model_insn *insn, int opcode, target_ulong modrm_pc, bool repz,
-		      bool notrack)
+void model_gen_opcode(struct model_insn *insn, int opcode,
+		      target_ulong modrm_pc, bool repz, bool notrack)
 {
 	bool is_pause = opcode == 0x90 && repz;
 	bool is_hlt = opcode == 0xf4 && insn->ring == MODEL_KERNEL;
@@ -200,7 +213,8 @@ void model_gen_retire(struct model_insn *insn)
 	if (!insn->open)
 		return;
 	gen_accesses(insn);
-	for (unsigned int bits = BIT(MODEL_INSTRUCTIONS) | classify(insn); bits; bits &= bits - 1)
+	for (unsigned int bits = BIT(MODEL_INSTRUCTIONS) | classify(insn); bits;
+	     bits &= bits - 1)
 		gen_add(insn, ctz32(bits), 1);
 }
 
@@ -214,9 +228,11 @@ void model_gen_end(struct model_insn *insn)
 {
 	if (insn->block->is_jmp != DISAS_NORETURN) {
 		model_gen_retire(insn);
-		if (insn->ring == MODEL_KERNEL && model_of(insn->env)->type->ibt &&
+		if (insn->ring == MODEL_KERNEL &&
+		    model_of(insn->env)->type->ibt &&
 		    is_near_indirect_branch(insn))
-			gen_helper_model_check_endbr(cpu_env, tcg_constant_i32(insn->notrack));
+			gen_helper_model_check_endbr(
+				cpu_env, tcg_constant_i32(insn->notrack));
 	}
 	insn->open = false;
 }
