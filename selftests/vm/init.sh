@@ -52,8 +52,10 @@ await_port() {
 
 run_on_terminal() {
 	await_port /dev/vport0p0
-	stty -F /dev/hvc0 rows "$rows" cols "$columns"
-	setsid -c /usr/bin/env "$@" <>/dev/hvc0 >&0 2>&0 || status=$?
+	# Opening the console resets its size, so keep it open.
+	exec <>/dev/hvc0
+	stty rows "$rows" cols "$columns"
+	setsid -c /usr/bin/env "$@" >&0 2>&0 || status=$?
 }
 
 # The port can be open only once, so the job gets a pipe, where /dev/stdout works.

@@ -23,7 +23,7 @@ kernel_arguments=(
 	# For speed: QEMU flushes its whole TLB at each switch of page tables.
 	pti=off
 	# For a quick boot.
-	cryptomgr.notests initcall_blacklist=jent_mod_init pci=noacpi reboot=t
+	cryptomgr.notests initcall_blacklist=jent_mod_init acpi=noirq reboot=t
 )
 
 usage() {
@@ -115,7 +115,7 @@ list_shares() {
 
 # Appends /job, which init.sh reads, to a copy of the initramfs.
 write_initramfs() {
-	local runner=run_on_pipe rows=24 columns=80 term=dumb environment
+	local runner=run_on_pipe rows=0 columns=0 term=dumb environment
 
 	if $interactive; then
 		runner=run_on_terminal term=${TERM:-vt100}
@@ -124,7 +124,8 @@ write_initramfs() {
 	environment=(PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root USER=root
 		"TERM=$term" "RAWPMU_CACHE=$cache" "RAWPMU_VM_SHAPE=$shape" "RAWPMU_VM_KERNEL=$kernel")
 	cat >"$work/job" <<-END
-		runner=$runner rows=$rows columns=$columns directory=$(quote "$directory")
+		runner=$runner rows=$((rows ? rows : 24)) columns=$((columns ? columns : 80))
+		directory=$(quote "$directory")
 		for_each_share() {
 		$(list_shares)
 		}

@@ -13,7 +13,6 @@ declare -A kernel_flavours=(
 unpack_kernel() {
 	local image headers common kbuild release
 
-	need_packages make gcc gcc-12 libelf1 xz-utils
 	apt_open
 	image=$(apt_dependency "linux-image-$1" '^linux-image-')
 	release=${image#linux-image-}
@@ -32,6 +31,8 @@ unpack_kernel() {
 
 prepare_kernel() {
 	[[ -v kernel_flavours[$1] ]] || die "no kernel '$1'; there are: ${!kernel_flavours[*]}"
+	# What the headers and kbuild packages depend on.
+	need_packages make gcc gcc-12 libelf1 libssl3 pahole zlib1g
 	cached "kernel-$1" "$(hash_files "$vm_dir/recipes/kernel.sh")" \
 		unpack_kernel "${kernel_flavours[$1]}"
 	realpath "$item/build"
