@@ -51,15 +51,23 @@ add_module() {
 	echo "$name.ko" >>root/modules/order
 }
 
+# Installing it would replace the host's own busybox and rebuild its initramfs.
+download_busybox() {
+	apt_open
+	apt_unpack . busybox-static
+	apt_close
+}
+
 build_boot_files() {
 	local module
 
-	need_packages busybox-static cpio kmod xz-utils zstd
+	need_packages cpio kmod xz-utils zstd
+	cached busybox static download_busybox
 	say "making the boot files for ${1##*/}"
 	unpack_image "$1"
 
 	mkdir -p root/{bin,modules,proc}
-	cp /bin/busybox root/bin/
+	cp "$item/bin/busybox" root/bin/
 	install -m 755 "$vm_dir/init.sh" root/init
 	: >root/modules/order
 	find "$1/" -name '*.ko*' >module-files
