@@ -36,6 +36,7 @@
 #define RAWPMU_MAX_SAMPLES (1U << 26)
 #define RAWPMU_MIN_TIMEOUT_MS 10
 #define RAWPMU_MAX_TIMEOUT_MS 5000
+#define RAWPMU_MAX_SLICE_MS 3600000
 
 #define RAWPMU_DEFAULT_TIMEOUT_MS 1000
 #define RAWPMU_MAX_REGISTERS 64
@@ -145,7 +146,8 @@ struct rawpmu_info {
 enum rawpmu_state {
 	RAWPMU_STATE_FREE = 0,
 	RAWPMU_STATE_EXCLUSIVE = 1, /* perf was seen to be locked out */
-	RAWPMU_STATE_ADVISORY = 2, /* perf can get in; its writes are detected */
+	RAWPMU_STATE_ADVISORY =
+		2, /* perf can get in; its writes are detected */
 };
 
 struct rawpmu_claim {
@@ -206,7 +208,7 @@ struct rawpmu_counter_set {
 };
 
 /*
- * PREPARE: upload code for a run, replacing any earlier run. This and SAMPLE
+ * PREPARE: end any earlier run, and upload code for a new one. This and SAMPLE
  * need CAP_SYS_MODULE too, and are refused under lockdown or enforced module
  * signatures. It taints the kernel.
  *

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+BUILD ?= build
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+
+# WERROR=1 makes warnings errors. `make lint` and `make test` always do.
+WERROR ?=
+
+all: module userspace
+
+module:
+	@test -d "$(KDIR)" || { echo "No kernel headers at $(KDIR):" \
+		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" RAWPMU_WERROR=$(WERROR) modules
+
+clean:
+	rm -rf $(BUILD) rawpmu.ko rawpmu.mod* Module.symvers modules.order \
+		*.o .*.o .*.cmd module/*.o module/.*.cmd module/.*.d
+
+-include userspace/build.mk
+-include userspace/events.mk
+-include selftests/build.mk
+-include selftests/lint.mk
+
+.PHONY: all module clean
+.DELETE_ON_ERROR:

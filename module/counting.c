@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Free-running counters. They are never written: each reading adds to a 64-bit
+ * total, and a slow timer reads them often enough that no wrap goes unseen.
+ */
+#include <linux/cpumask.h>
+#include <linux/percpu.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+#include <linux/uaccess.h>
+#include <linux/workqueue.h>
+#include <asm/tsc.h>
+
+#include "counting.h"
+#include "msr.h"
+#include "pmu.h"
+#include "refusal.h"
+
+/* Twice what an occupancy event can count in a second: 48 a cycle at 5 GHz. */
+#define MOST_A_SECOND_LOG2 39
+#define LONGEST_READ_INTERVAL (600 * HZ)
+
+struct tally {
+	struct rawpmu_program program;
+	u64 last[RAWPMU_MAX_COUNTERS];
+	u64 start_tsc;
+	struct rawpmu_snapshot total;
+};
+
+static void read_before_wrap(struct work_struct *work);
+
+static DECLARE_DELAYED_WORK(wrap_work, read_before_wrap);
+static DEFINE_MUTEX(tally_lock); /* against wrap_work */
+static struct tally __percpu *tallies __ro_after_init;
+static struct cpumask running;
+static struct cpumask named; /* by the call in progress */
+
+int __init rawpmu_counting_init(void)
+{
+	tallies = alloc_percpu(struct tally);
+	return tallies ? 0 : -ENOMEM;
+}
+
+void rawpmu_counting_exit(void)
+{
+	free_percpu(tallies);
+}
+
+/* Returns the differences since the last reading in `sums`, if given. */
+static void read_counters(struct tally *tally, u64 *sums)
+{
+	u64 mask = rawpmu_count_mask(rawpmu_pmu_caps(smp_processor_id()));
+	unsigned int i;
+
+	for (i = 0; i < tally->program.counter_count; i++) {
+		u64 now = rawpmu_counter_read(tally->program.rdpmc_indexes[i]);
+
+		if (sums)
+			sums[i] += (now - tally->last[i]) & mask;
+		tally->last[i] = now;
+	}
+}
+
+static void start_here(void *unused)
+{
+	struct tally *tally = this_cpu_ptr(tallies);
+
+	tally->total = (struct rawpmu_snapshot){ .cpu = smp_processor_id() };
+	rawpmu_pmu_close_gate(); /* again, in case of an SMI */
+	read_counters(tally, NULL);
+	tally->start_tsc = rdtsc_ordered();
+	rawpmu_pmu_open_gate();
+}
+
+static void read_here(void *stop)
+{
+	struct tally *tally = this_cpu_ptr(tallies);
+
+	if (rawpmu_pmu_was_tampered_with())
+		tally->total.flags |= RAWPMU_SAMPLE_TAMPERED;
+	if (stop)
+		rawpmu_pmu_close_gate();
+	tally->total.ticks = rdtsc_ordered() - tally->start_tsc;
+	read_counters(tally, tally->total.counts);
+}
+
+static void schedule_wrap_work(void)
+{
+	u64 mask = rawpmu_count_mask(&rawpmu_load_caps);
+	u64 interval = (mask >> (MOST_A_SECOND_LOG2 - 10)) * HZ >> 10;
+
+	queue_delayed_work(system_unbound_wq, &wrap_work,
+			   clamp_t(u64, interval, 1, LONGEST_READ_INTERVAL));
+}
+
+static void read_before_wrap(struct work_struct *work)
+{
+	mutex_lock(&tally_lock);
+	if (!cpumask_empty(&running)) {
+		on_each_cpu_mask(&running, read_here, NULL, true);
+		schedule_wrap_work();
+	}
+	mutex_unlock(&tally_lock);
+}
+
+/* Returns the list, to be freed, with the same CPUs in `named`. */
+static u32 *get_cpus(struct rawpmu_head *head, const u64 *pointer,
+		     const u32 *count, const u32 *reserved)
+{
+	unsigned int i;
+	u32 *cpus;
+	int err;
+
+	err = rawpmu_check_range(head, count, 1, RAWPMU_MAX_CPUS) ?:
+		      rawpmu_check_zero(head, reserved, sizeof(*reserved));
+	if (err)
+		return ERR_PTR(err);
+	cpus = memdup_user(u64_to_user_ptr(*pointer), *count * sizeof(*cpus));
+	if (IS_ERR(cpus))
+		return cpus;
+
+	cpumask_clear(&named);
+	for (i = 0; i < *count && !err; i++) {
+		err = rawpmu_pmu_check_cpu(cpus[i], head);
+		if (!err && cpumask_test_and_set_cpu(cpus[i], &named))
+			err = rawpmu_refuse_invalid(head, pointer);
+	}
+	if (err) {
+		kfree(cpus);
+		return ERR_PTR(err);
+	}
+	return cpus;
+}
+
+int rawpmu_counting_check_idle(unsigned int cpu, struct rawpmu_head *head)
+{
+	if (cpumask_test_cpu(cpu, &running))
+		return rawpmu_refuse(head, RAWPMU_REASON_COUNTING, cpu);
+	return 0;
+}
+
+static int take_cpu(unsigned int cpu, struct rawpmu_start *arg)
+{
+	struct rawpmu_program *program = &per_cpu_ptr(tallies, cpu)->program;
+
+	return rawpmu_counting_check_idle(cpu, &arg->head)		      ?:
+		       rawpmu_pmu_encode(cpu, &arg->set, program, &arg->head) ?:
+		       rawpmu_pmu_take(cpu, program, &arg->head);
+}
+
+int rawpmu_counting_start(struct rawpmu_head *head)
+{
+	struct rawpmu_start *arg = container_of(head, typeof(*arg), head);
+	unsigned int taken;
+	int err = 0;
+	u32 *cpus;
+
+	cpus = get_cpus(head, &arg->cpus, &arg->cpu_count, &arg->reserved);
+	if (IS_ERR(cpus))
+		return PTR_ERR(cpus);
+	for (taken = 0; taken < arg->cpu_count; taken++) {
+		err = take_cpu(cpus[taken], arg);
+		if (err)
+			goto err_give_back;
+	}
+	kfree(cpus);
+
+	mutex_lock(&tally_lock);
+	cpumask_or(&running, &running, &named);
+	schedule_wrap_work();
+	on_each_cpu_mask(&named, start_here, NULL, true);
+	mutex_unlock(&tally_lock);
+	return 0;
+
+err_give_back:
+	while (taken--)
+		rawpmu_pmu_give_back(cpus[taken]);
+	kfree(cpus);
+	return err;
+}
+
+static void give_back_named(void)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &named)
+		rawpmu_pmu_give_back(cpu);
+	cpumask_andnot(&running, &running, &named);
+}
+
+static int read_cpus(struct rawpmu_head *head, bool stop)
+{
+	struct rawpmu_read *arg = container_of(head, typeof(*arg), head);
+	struct rawpmu_snapshot __user *out = u64_to_user_ptr(arg->snapshots);
+	unsigned int i;
+	int err = 0;
+	u32 *cpus;
+
+	cpus = get_cpus(head, &arg->cpus, &arg->cpu_count, &arg->reserved);
+	if (IS_ERR(cpus))
+		return PTR_ERR(cpus);
+	for (i = 0; i < arg->cpu_count && !err; i++)
+		if (!cpumask_test_cpu(cpus[i], &running))
+			err = rawpmu_refuse(head, RAWPMU_REASON_NOT_COUNTING,
+					    cpus[i]);
+	/* Find a bad pointer before a STOP has cost the caller its counts. */
+	if (!err && stop && clear_user(out, arg->cpu_count * sizeof(*out)))
+		err = -EFAULT;
+	if (err)
+		goto out;
+
+	mutex_lock(&tally_lock);
+	on_each_cpu_mask(&named, read_here, stop ? &stop : NULL, true);
+	if (stop)
+		give_back_named();
+	for (i = 0; i < arg->cpu_count && !err; i++)
+		if (copy_to_user(&out[i], &per_cpu_ptr(tallies, cpus[i])->total,
+				 sizeof(*out)))
+			err = -EFAULT;
+	mutex_unlock(&tally_lock);
+out:
+	kfree(cpus);
+	return err;
+}
+
+int rawpmu_counting_snapshot(struct rawpmu_head *head)
+{
+	return read_cpus(head, false);
+}
+
+int rawpmu_counting_stop(struct rawpmu_head *head)
+{
+	return read_cpus(head, true);
+}
+
+void rawpmu_counting_stop_all(void)
+{
+	cancel_delayed_work_sync(&wrap_work);
+	cpumask_copy(&named, &running);
+	give_back_named();
+}

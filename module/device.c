@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/rawpmu: copies arguments, checks rights, and hands each call on. */
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "access.h"
+#include "buffer.h"
+#include "claim.h"
+#include "counting.h"
+#include "device.h"
+#include "pmu.h"
+#include "refusal.h"
+#include "run.h"
+#include "sampling.h"
+
+/* Serialises the owner's calls, which is all the locking that a run needs. */
+static DEFINE_MUTEX(owner_lock);
+
+struct command {
+	u32 size;
+	u32 flags;
+	int (*permit)(struct rawpmu_head *head);
+	/* Exactly one of these is set. */
+	int (*for_anyone)(struct file *file, struct rawpmu_head *head);
+	int (*for_owner)(struct rawpmu_head *head);
+};
+
+static int info(struct file *file, struct rawpmu_head *head)
+{
+	return rawpmu_pmu_info(container_of(head, struct rawpmu_info, head));
+}
+
+static int claim(struct file *file, struct rawpmu_head *head)
+{
+	return rawpmu_claim_take(file,
+				 container_of(head, struct rawpmu_claim, head));
+}
+
+static int registers(struct file *file, struct rawpmu_head *head)
+{
+	return rawpmu_pmu_registers(
+		container_of(head, struct rawpmu_registers, head));
+}
+
+static const struct command commands[] = {
+	[_IOC_NR(RAWPMU_IOC_INFO)] = {
+		.size = sizeof(struct rawpmu_info),
+		.for_anyone = info,
+	},
+	[_IOC_NR(RAWPMU_IOC_CLAIM)] = {
+		.size = sizeof(struct rawpmu_claim),
+		.flags = RAWPMU_CLAIM_FORCE,
+		.permit = rawpmu_may_count,
+		.for_anyone = claim,
+	},
+	[_IOC_NR(RAWPMU_IOC_PREPARE)] = {
+		.size = sizeof(struct rawpmu_prepare),
+		.permit = rawpmu_may_run_code,
+		.for_owner = rawpmu_run_prepare,
+	},
+	[_IOC_NR(RAWPMU_IOC_SAMPLE)] = {
+		.size = sizeof(struct rawpmu_sampling),
+		.permit = rawpmu_may_run_code,
+		.for_owner = rawpmu_sample,
+	},
+	[_IOC_NR(RAWPMU_IOC_START)] = {
+		.size = sizeof(struct rawpmu_start),
+		.permit = rawpmu_may_count,
+		.for_owner = rawpmu_counting_start,
+	},
+	[_IOC_NR(RAWPMU_IOC_SNAPSHOT)] = {
+		.size = sizeof(struct rawpmu_read),
+		.permit = rawpmu_may_count,
+		.for_owner = rawpmu_counting_snapshot,
+	},
+	[_IOC_NR(RAWPMU_IOC_STOP)] = {
+		.size = sizeof(struct rawpmu_read),
+		.permit = rawpmu_may_count,
+		.for_owner = rawpmu_counting_stop,
+	},
+	[_IOC_NR(RAWPMU_IOC_REGISTERS)] = {
+		.size = sizeof(struct rawpmu_registers),
+		.permit = rawpmu_may_count,
+		.for_anyone = registers,
+	},
+};
+
+static int execute(struct file *file, const struct command *command,
+		   struct rawpmu_head *head)
+{
+	int err;
+
+	if (head->flags & ~command->flags)
+		return rawpmu_refuse_invalid(head, &head->flags);
+	err = command->permit ? command->permit(head) : 0;
+	if (err)
+		return err;
+	if (command->for_anyone)
+		return command->for_anyone(file, head);
+
+	/* A claim ends only with the last close, so it outlasts this call. */
+	if (!rawpmu_claim_is_owner(file))
+		return rawpmu_refuse(head, RAWPMU_REASON_NOT_CLAIMED, 0);
+	if (mutex_lock_interruptible(&owner_lock))
+		return -EINTR;
+	err = command->for_owner(head);
+	mutex_unlock(&owner_lock);
+	return err;
+}
+
+static int refuse_size(struct rawpmu_head __user *user, u32 size)
+{
+	struct rawpmu_head head = { .size = size };
+	int err = rawpmu_refuse(&head, RAWPMU_REASON_LIMIT,
+				offsetof(struct rawpmu_head, size));
+
+	/* Stay within what the caller says that it has. */
+	if (size >= sizeof(head) && (put_user(head.reason, &user->reason) ||
+				     put_user(head.detail, &user->detail)))
+		return -EFAULT;
+	return err;
+}
+
+static long rawpmu_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct rawpmu_head __user *user = (void __user *)arg;
+	unsigned int nr = _IOC_NR(cmd);
+	const struct command *command;
+	struct rawpmu_head *head;
+	u32 size;
+	int err;
+
+	if (nr >= ARRAY_SIZE(commands) || cmd != RAWPMU_IOC(nr))
+		return -ENOTTY;
+	command = &commands[array_index_nospec(nr, ARRAY_SIZE(commands))];
+	if (get_user(size, &user->size))
+		return -EFAULT;
+	if (size < command->size || size > RAWPMU_MAX_ARG_SIZE)
+		return refuse_size(user, size);
+
+	head = kmalloc(command->size, GFP_KERNEL);
+	if (!head)
+		return -ENOMEM;
+	err = copy_struct_from_user(head, command->size, user, size);
+	if (err)
+		goto out;
+	head->reason = RAWPMU_REASON_NONE;
+	head->detail = 0;
+	err = execute(file, command, head);
+	if (copy_to_user(user, head, command->size))
+		err = -EFAULT;
+out:
+	kfree(head);
+	return err;
+}
+
+static int rawpmu_open(struct inode *inode, struct file *file)
+{
+	if (!capable(CAP_SYS_RAWIO))
+		return -EPERM;
+	return nonseekable_open(inode, file);
+}
+
+static int rawpmu_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	if (!rawpmu_claim_is_owner(file))
+		return -EBADFD;
+	return rawpmu_buffer_mmap(vma);
+}
+
+static int rawpmu_release(struct inode *inode, struct file *file)
+{
+	if (rawpmu_claim_is_owner(file)) {
+		rawpmu_counting_stop_all();
+		rawpmu_run_discard();
+		rawpmu_claim_release();
+	}
+	return 0;
+}
+
+static const struct file_operations rawpmu_fops = {
+	.owner = THIS_MODULE,
+	.open = rawpmu_open,
+	.release = rawpmu_release,
+	.unlocked_ioctl = rawpmu_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = rawpmu_mmap,
+};
+
+static struct miscdevice rawpmu_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &rawpmu_fops,
+	.mode = 0600,
+};
+
+int __init rawpmu_device_init(void)
+{
+	return misc_register(&rawpmu_device);
+}
+
+void rawpmu_device_exit(void)
+{
+	misc_deregister(&rawpmu_device);
+}

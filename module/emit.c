@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * The measuring code. From init to the end of the body it changes no flags,
+ * uses no stack, and borrows only RAX, RCX and RDX, which it puts back.
+ *
+ * In the gate window the counters stand still between samples, so one sample's
+ * last reading is the next one's first. An SMI breaks that: leaving SMM opens
+ * the gate. So the witness is read before and after each sample. A change
+ * before it costs a resynchronisation, and a change during it voids it.
+ */
+#include "emit.h"
+#include "x86_encoding.h"
+
+#define BODY_ALIGNMENT 64
+
+/* x87, SSE, AVX, AVX-512 and APX. XRSTOR ignores those that are not enabled. */
+#define XSAVE_COMPONENTS 0x800e7
+#define FPU_IMAGE_CONTROL_WORD 0
+#define FPU_IMAGE_MXCSR 24
+
+struct emitter {
+	struct assembler a;
+	const struct rawpmu_harness *harness;
+	const struct rawpmu_snippet *snippet;
+	/* Labels. The measuring pass finds them for the writing pass. */
+	__u64 sample, init, init_end, check, body, body_end;
+	__u64 stamp, finish, resync;
+};
+
+#define FRAME(e, field) \
+	((e)->harness->frame + __builtin_offsetof(struct rawpmu_frame, field))
+#define FRAME_ITEM(e, array, i) (FRAME(e, array) + (i) * sizeof(__u64))
+#define SLOT(field) __builtin_offsetof(struct rawpmu_sample, field)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
+static const enum x86_reg area_pointers[] = { R14, RDI, RSI, RBP, RSP };
+static const enum x86_reg start_at_zero[] = { RAX, RBX, RCX, RDX, R8, R9,
+					      R10, R11, R12, R13, R15 };
+
+void rawpmu_frame_init(struct rawpmu_frame *frame)
+{
+	const __u16 control_word = 0x37f;
+	const __u32 mxcsr = 0x1f80;
+
+	/* With these two, zeros are the reset state for FXRSTOR and XRSTOR. */
+	__builtin_memset(frame, 0, sizeof(*frame));
+	__builtin_memcpy(frame->fpu_image + FPU_IMAGE_CONTROL_WORD,
+			 &control_word, sizeof(control_word));
+	__builtin_memcpy(frame->fpu_image + FPU_IMAGE_MXCSR, &mxcsr,
+			 sizeof(mxcsr));
+}
+
+static void store_edx_eax(struct assembler *a, __u64 address)
+{
+	op_memory(a, OP_STORE32, RAX, address);
+	op_memory(a, OP_STORE32, RDX, address + sizeof(__u32));
+}
+
+static void join_edx_eax(struct assembler *a)
+{
+	put(a, SHL_RDX_32);
+	op_reg(a, OP_OR, RAX, RDX);
+}
+
+static void write_gate(struct emitter *e, __u64 mask)
+{
+	set_reg(&e->a, RCX, e->harness->gate_msr);
+	set_reg(&e->a, RAX, (__u32)mask);
+	set_reg(&e->a, RDX, mask >> 32);
+	put(&e->a, WRMSR);
+}
+
+static void read_witness(struct emitter *e)
+{
+	if (e->harness->witness_msr) {
+		set_reg(&e->a, RCX, e->harness->witness_msr);
+		put(&e->a, RDMSR);
+	} else {
+		set_reg(&e->a, RAX, 0);
+	}
+}
+
+/* Kept inverted, so that LEA can subtract it without touching the flags. */
+static void remember_witness(struct emitter *e)
+{
+	read_witness(e);
+	put(&e->a, NOT_RAX);
+	op_memory(&e->a, OP_STORE, RAX, FRAME(e, not_witness));
+}
+
+static void jump_if_witness_changed(struct emitter *e, __u64 target)
+{
+	read_witness(e);
+	op_memory(&e->a, OP_LOAD, RCX, FRAME(e, not_witness));
+	put(&e->a, LEA_RCX_RCX_RAX_1);
+	put(&e->a, JRCXZ_OVER_A_JUMP);
+	jump(&e->a, target);
+}
+
+/* Each read is fenced, or it could overtake instructions that it should count. */
+static void read_counters(struct emitter *e, __u64 array)
+{
+	__u32 i;
+
+	for (i = 0; i < e->harness->counter_count; i++) {
+		set_reg(&e->a, RCX, e->harness->rdpmc_indexes[i]);
+		put(&e->a, LFENCE);
+		put(&e->a, RDPMC);
+		store_edx_eax(&e->a, array + i * sizeof(__u64));
+	}
+}
+
+static void emit_entry(struct emitter *e)
+{
+	struct assembler *a = &e->a;
+	__u32 i;
+
+	put(a, ENDBR64);
+	for (i = 0; i < COUNT_OF(callee_saved); i++)
+		push_reg(a, callee_saved[i]);
+	op_memory(a, OP_STORE, RSP, FRAME(e, caller_rsp));
+	/* No witness inverts to 0, so each batch begins by resynchronising. */
+	set_reg(a, RAX, 0);
+	op_memory(a, OP_STORE, RAX, FRAME(e, not_witness));
+}
+
+static void emit_reset(struct emitter *e)
+{
+	struct assembler *a = &e->a;
+	__u32 i;
+
+	op_memory(a, OP_LEA, RBX, FRAME(e, fpu_image));
+	if (e->harness->has_xsave) {
+		set_reg(a, RAX, XSAVE_COMPONENTS);
+		set_reg(a, RDX, 0);
+		put(a, XRSTOR64_AT_RBX);
+	} else {
+		put(a, FXRSTOR64_AT_RBX);
+	}
+	for (i = 0; i < COUNT_OF(start_at_zero); i++)
+		op_reg(a, OP_XOR32, start_at_zero[i], start_at_zero[i]);
+	put(a, PUSH_2_POPF); /* bit 1 of the flags is always set */
+	for (i = 0; i < COUNT_OF(area_pointers); i++)
+		op_memory(a, OP_LOAD, area_pointers[i],
+			  FRAME_ITEM(e, areas, i));
+}
+
+static void emit_opening(struct emitter *e)
+{
+	const struct rawpmu_harness *harness = e->harness;
+	struct assembler *a = &e->a;
+
+	if (e->snippet->loops)
+		set_reg(a, R15, e->snippet->loops);
+	op_memory(a, OP_STORE, RAX, FRAME(e, init_rax));
+	op_memory(a, OP_STORE, RCX, FRAME(e, init_rcx));
+	op_memory(a, OP_STORE, RDX, FRAME(e, init_rdx));
+
+	e->check = a->at;
+	if (harness->gate_msr)
+		jump_if_witness_changed(e, e->resync);
+	else
+		remember_witness(e);
+	put(a, LFENCE); /* init must not run on into the TSC's interval */
+	put(a, RDTSC);
+	store_edx_eax(a, FRAME(e, tsc));
+	if (harness->gate_msr)
+		write_gate(e, harness->gate_mask);
+	else
+		read_counters(e, FRAME(e, before));
+
+	op_memory(a, OP_LOAD, RAX, FRAME(e, init_rax));
+	op_memory(a, OP_LOAD, RCX, FRAME(e, init_rcx));
+	op_memory(a, OP_LOAD, RDX, FRAME(e, init_rdx));
+	put(a, LFENCE);
+}
+
+static void emit_body(struct emitter *e)
+{
+	const struct rawpmu_snippet *snippet = e->snippet;
+	struct assembler *a = &e->a;
+	__u32 i;
+
+	e->body = a->at;
+	if (a->out && snippet->body_size)
+		for (i = 0; i < snippet->copies; i++)
+			put_bytes(a, snippet->body, snippet->body_size);
+	else
+		a->at += (__u64)snippet->copies * snippet->body_size;
+	e->body_end = a->at;
+	if (snippet->loops) {
+		put(a, DEC_R15);
+		jump_if(a, IF_NOT_ZERO, e->body);
+	}
+}
+
+static void emit_closing(struct emitter *e)
+{
+	put(&e->a, LFENCE);
+	if (e->harness->gate_msr)
+		write_gate(e, 0);
+	else
+		read_counters(e, FRAME(e, after));
+}
+
+/* Leaves the slot's address in RDI, and the TSC in R8. */
+static void emit_record(struct emitter *e)
+{
+	const struct rawpmu_harness *harness = e->harness;
+	struct assembler *a = &e->a;
+	__u32 i;
+
+	put(a, RDTSC);
+	join_edx_eax(a);
+	op_reg(a, OP_LOAD, R8, RAX);
+	op_memory(a, OP_LOAD, RSP, FRAME(e, caller_rsp));
+	op_memory(a, OP_LOAD, RDI, FRAME(e, cursor));
+	op_memory(a, OP_LOAD, RSI, FRAME(e, tsc));
+	op_at_rdi(a, OP_STORE, RSI, SLOT(tsc));
+	op_reg(a, OP_SUB, RAX, RSI);
+	op_at_rdi(a, OP_STORE, RAX, SLOT(ticks));
+
+	set_reg(a, RSI, harness->count_mask);
+	for (i = 0; i < harness->counter_count; i++) {
+		if (harness->gate_msr) {
+			set_reg(a, RCX, harness->rdpmc_indexes[i]);
+			put(a, RDPMC);
+			join_edx_eax(a);
+		} else {
+			op_memory(a, OP_LOAD, RAX, FRAME_ITEM(e, after, i));
+		}
+		op_reg(a, OP_LOAD, RDX, RAX);
+		op_memory(a, OP_SUB, RAX, FRAME_ITEM(e, before, i));
+		op_memory(a, OP_STORE, RDX, FRAME_ITEM(e, before, i));
+		op_reg(a, OP_AND, RAX, RSI); /* modulo the counter's width */
+		op_at_rdi(a, OP_STORE, RAX, SLOT(counts) + i * sizeof(__u64));
+	}
+}
+
+static void emit_next_sample(struct emitter *e)
+{
+	struct assembler *a = &e->a;
+	__u64 slot_size = rawpmu_sample_size(e->harness->counter_count);
+
+	/* RBX is the sample's batch, and above it the flags. */
+	op_memory(a, OP_LOAD, RBX, FRAME(e, batch));
+	put(a, LFENCE); /* the witness vouches for the reads before it */
+	read_witness(e);
+	put(a, NOT_RAX);
+	op_memory(a, OP_CMP, RAX, FRAME(e, not_witness));
+	jump_if(a, IF_ZERO, e->stamp);
+	set_reg(a, RAX, (__u64)RAWPMU_SAMPLE_SMI << 32);
+	op_reg(a, OP_OR, RBX, RAX);
+	e->stamp = a->at;
+	op_at_rdi(a, OP_STORE, RBX, SLOT(batch));
+
+	op_at_rdi(a, OP_LEA, RDI, slot_size);
+	op_memory(a, OP_STORE, RDI, FRAME(e, cursor));
+	op_memory(a, OP_CMP, RDI, FRAME(e, end));
+	jump_if(a, IF_NOT_BELOW, e->finish);
+	op_memory(a, OP_CMP, R8, FRAME(e, deadline));
+	jump_if(a, IF_BELOW, e->sample);
+}
+
+static void emit_finish(struct emitter *e)
+{
+	__u32 i = COUNT_OF(callee_saved);
+
+	e->finish = e->a.at;
+	while (i--)
+		pop_reg(&e->a, callee_saved[i]);
+	put(&e->a, RET_INT3);
+}
+
+/* The witness goes first, so that an SMI in here leads here again. */
+static void emit_resync(struct emitter *e)
+{
+	e->resync = e->a.at;
+	remember_witness(e);
+	write_gate(e, 0);
+	read_counters(e, FRAME(e, before));
+	jump(&e->a, e->check);
+}
+
+static void emit_routine(struct emitter *e)
+{
+	e->a.at = 0;
+	emit_entry(e);
+	e->sample = e->a.at;
+	emit_reset(e);
+	e->init = e->a.at;
+	put_bytes(&e->a, e->snippet->init, e->snippet->init_size);
+	e->init_end = e->a.at;
+	emit_opening(e);
+	emit_body(e);
+	emit_closing(e);
+	emit_record(e);
+	emit_next_sample(e);
+	emit_finish(e);
+	if (e->harness->gate_msr)
+		emit_resync(e);
+}
+
+int rawpmu_emit(struct rawpmu_text *text, const struct rawpmu_harness *harness,
+		const struct rawpmu_snippet *snippet,
+		struct rawpmu_layout *layout)
+{
+	struct emitter e = { .harness = harness, .snippet = snippet };
+	__u64 start;
+
+	emit_routine(&e);
+	/* Moving the whole routine aligns the body without a single NOP. */
+	start = text->used + -(text->used + e.body) % BODY_ALIGNMENT;
+	if (start + e.a.at > text->size)
+		return -1;
+
+	e.a.out = text->writable + start;
+	e.a.origin = text->address + start;
+	emit_routine(&e);
+	text->used = start + e.a.at;
+	*layout = (struct rawpmu_layout){
+		.entry = start,
+		.init = start + e.init,
+		.init_end = start + e.init_end,
+		.body = start + e.body,
+		.body_size = snippet->body_size,
+		.body_end = start + e.body_end,
+		.end = text->used,
+	};
+	return 0;
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Contains accidents in uploaded code. The kernel's handlers cannot: a page
+ * fault oopses before any notifier hears of it, and a wrecked RSP is a double
+ * fault. So for the length of a batch every vector leads to our own stubs, on
+ * a stack of their own, and the kernel sees the CPU again only when it is sane.
+ *
+ * This is no sandbox. docs/safety.md lists what it does not contain.
+ */
+#include <linux/cc_platform.h>
+#include <linux/cpumask.h>
+#include <linux/gfp.h>
+#include <linux/mm.h>
+#include <asm/debugreg.h>
+#include <asm/desc.h>
+#include <asm/mce.h>
+#include <asm/pkru.h>
+#include <asm/special_insns.h>
+#include <asm/text-patching.h>
+#include <asm/trapnr.h>
+
+#include "arena.h"
+#include "compat.h"
+#include "guard.h"
+#include "guard_layout.h"
+#include "msr.h"
+#include "nmi.h"
+#include "refusal.h"
+
+/* Linux uses the first five of the seven interrupt stacks. */
+#define IST_SLOT 6
+#define CR4_FRED BIT_ULL(32)
+#define HIGHEST_PRIORITY 15
+#define INT_N_OPCODE 0xcd
+#define INT_N_SIZE 2
+
+struct rawpmu_guard {
+	u64 kernel_rsp;
+	u64 kernel_gs_base;
+	s64 vector;
+	u64 fault_ip;
+	s64 error_code;
+	u64 cr2;
+	u64 nmi_taken;
+	u64 nmi_ip;
+	struct desc_ptr kernel_idt;
+	struct desc_ptr private_idt;
+};
+
+#define ASSERT_OFFSET(field, offset) \
+	static_assert(offsetof(struct rawpmu_guard, field) == (offset))
+
+ASSERT_OFFSET(kernel_rsp, GUARD_KERNEL_RSP);
+ASSERT_OFFSET(kernel_gs_base, GUARD_KERNEL_GS_BASE);
+ASSERT_OFFSET(vector, GUARD_VECTOR);
+ASSERT_OFFSET(fault_ip, GUARD_FAULT_IP);
+ASSERT_OFFSET(error_code, GUARD_ERROR_CODE);
+ASSERT_OFFSET(cr2, GUARD_CR2);
+ASSERT_OFFSET(nmi_taken, GUARD_NMI_TAKEN);
+ASSERT_OFFSET(nmi_ip, GUARD_NMI_IP);
+ASSERT_OFFSET(kernel_idt, GUARD_KERNEL_IDT);
+ASSERT_OFFSET(private_idt, GUARD_PRIVATE_IDT);
+
+/* What the guard changes, and what a snippet may change by accident. */
+struct cpu_state {
+	u64 ist, priority, efer, cet;
+	u64 fs_base, user_gs_base;
+	u32 pkru;
+	u16 ds, es, fs, gs;
+};
+
+static gate_desc private_idt[NR_VECTORS] __aligned(PAGE_SIZE) __ro_after_init;
+
+void __init rawpmu_guard_init(void)
+{
+	unsigned long stub = (unsigned long)rawpmu_guard_stubs;
+	unsigned int vector;
+
+	/* A gate counts interrupt stacks from 1. */
+	for (vector = 0; vector < NR_VECTORS; vector++)
+		pack_gate(&private_idt[vector], GATE_INTERRUPT,
+			  stub + vector * GUARD_STUB_SIZE, 0, IST_SLOT + 1,
+			  __KERNEL_CS);
+}
+
+int rawpmu_guard_check_machine(struct rawpmu_head *head)
+{
+	enum rawpmu_no_guard why;
+
+	if (cpu_feature_enabled(X86_FEATURE_XENPV))
+		why = RAWPMU_NO_GUARD_XEN_PV;
+	else if (cc_platform_has(CC_ATTR_GUEST_MEM_ENCRYPT))
+		why = RAWPMU_NO_GUARD_CONFIDENTIAL;
+	else if (native_read_cr4() & CR4_FRED)
+		why = RAWPMU_NO_GUARD_FRED;
+	else if (num_online_cpus() < 2)
+		why = RAWPMU_NO_GUARD_ONE_CPU;
+	else
+		return 0;
+	return rawpmu_refuse(head, RAWPMU_REASON_NO_GUARD, why);
+}
+
+struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu)
+{
+	struct page *page =
+		alloc_pages_node(cpu_to_node(cpu), GFP_KERNEL | __GFP_ZERO, 0);
+	struct rawpmu_guard *guard;
+
+	if (!page)
+		return NULL;
+	guard = page_address(page);
+	guard->private_idt.address = (unsigned long)private_idt;
+	guard->private_idt.size = sizeof(private_idt) - 1;
+	return guard;
+}
+
+void rawpmu_guard_destroy(struct rawpmu_guard *guard)
+{
+	free_page((unsigned long)guard);
+}
+
+static u64 swap_task_priority(u64 priority)
+{
+	u64 old;
+
+	asm volatile("mov %%cr8, %0; mov %1, %%cr8"
+		     : "=&r"(old)
+		     : "r"(priority)
+		     : "memory");
+	return old;
+}
+
+static void restore_msr(u32 msr, u64 value)
+{
+	if (rawpmu_msr_read(msr) != value)
+		rawpmu_msr_write(msr, value);
+}
+
+static void enter(struct rawpmu_guard *guard, struct cpu_state *state)
+{
+	guard->vector = GUARD_NONE;
+	guard->nmi_taken = false;
+	guard->kernel_gs_base = rawpmu_msr_read(MSR_GS_BASE);
+	store_idt(&guard->kernel_idt);
+
+	savesegment(ds, state->ds);
+	savesegment(es, state->es);
+	savesegment(fs, state->fs);
+	savesegment(gs, state->gs);
+	state->fs_base = rawpmu_msr_read(MSR_FS_BASE);
+	state->user_gs_base = rawpmu_msr_read(MSR_KERNEL_GS_BASE);
+	state->pkru = read_pkru();
+
+	state->ist = this_cpu_read(cpu_tss_rw.x86_tss.ist[IST_SLOT]);
+	this_cpu_write(cpu_tss_rw.x86_tss.ist[IST_SLOT],
+		       (unsigned long)guard + PAGE_SIZE);
+	/* After an STI, device interrupts must not be lost in our stubs. */
+	state->priority = swap_task_priority(HIGHEST_PRIORITY);
+	/* SYSCALL would bypass the IDT. This makes it an invalid opcode. */
+	state->efer = rawpmu_msr_read(MSR_EFER);
+	rawpmu_msr_write(MSR_EFER, state->efer & ~EFER_SCE);
+	/* Snippets have no ENDBR at the targets of their indirect branches. */
+	if (cpu_feature_enabled(X86_FEATURE_IBT)) {
+		state->cet = rawpmu_msr_read(MSR_IA32_S_CET);
+		rawpmu_msr_write(MSR_IA32_S_CET, state->cet & ~CET_ENDBR_EN);
+	}
+}
+
+#define restore_segment(name, saved)              \
+	do {                                      \
+		u16 now;                          \
+		savesegment(name, now);           \
+		if (now != (saved))               \
+			loadsegment(name, saved); \
+	} while (0)
+
+static void leave(const struct cpu_state *state)
+{
+	u16 gs;
+
+	if (cpu_feature_enabled(X86_FEATURE_IBT))
+		rawpmu_msr_write(MSR_IA32_S_CET, state->cet);
+	rawpmu_msr_write(MSR_EFER, state->efer);
+	swap_task_priority(state->priority);
+	this_cpu_write(cpu_tss_rw.x86_tss.ist[IST_SLOT], state->ist);
+
+	/* Loading a selector resets its base, so the bases come after. */
+	restore_segment(ds, state->ds);
+	restore_segment(es, state->es);
+	restore_segment(fs, state->fs);
+	savesegment(gs, gs);
+	if (gs != state->gs)
+		native_load_gs_index(state->gs);
+	restore_msr(MSR_FS_BASE, state->fs_base);
+	restore_msr(MSR_KERNEL_GS_BASE, state->user_gs_base);
+	write_pkru(state->pkru);
+}
+
+/* The size of the INT3 or INT n that ends at `ip` and raises `vector`, or 0. */
+static unsigned int software_interrupt_size(u64 ip, unsigned int vector)
+{
+	u64 offset = ip - (unsigned long)rawpmu_arena_text;
+	const u8 *end;
+
+	if (offset < INT_N_SIZE || offset > rawpmu_arena_size())
+		return 0;
+	end = rawpmu_arena_text + offset;
+	if (end[-2] == INT_N_OPCODE && end[-1] == vector)
+		return INT_N_SIZE;
+	if (vector == X86_TRAP_BP && end[-1] == INT3_INSN_OPCODE)
+		return INT3_INSN_SIZE;
+	return 0;
+}
+
+static void describe_fault(const struct rawpmu_guard *guard,
+			   struct rawpmu_fault *fault)
+{
+	unsigned int size;
+
+	fault->vector = guard->vector;
+	fault->ip = guard->fault_ip;
+	if (guard->error_code != GUARD_NONE) {
+		fault->flags = RAWPMU_FAULT_ERROR_CODE;
+		fault->error_code = guard->error_code;
+		if (guard->vector == X86_TRAP_PF)
+			fault->address = guard->cr2;
+		return;
+	}
+	size = software_interrupt_size(fault->ip, fault->vector);
+	if (size)
+		fault->flags = RAWPMU_FAULT_SOFTWARE;
+	fault->ip -= size;
+}
+
+/* Sticky status that would mislead the kernel's next real exception. */
+static void clear_fault_status(unsigned int vector)
+{
+	if (vector == X86_TRAP_DB)
+		set_debugreg(DR6_RESERVED, 6);
+	if (vector == X86_TRAP_NM && cpu_feature_enabled(X86_FEATURE_XFD))
+		rawpmu_msr_write(MSR_IA32_XFD_ERR, 0);
+}
+
+static bool machine_check_in_progress(void)
+{
+	return boot_cpu_has(X86_FEATURE_MCA) &&
+	       (rawpmu_msr_read(MSR_IA32_MCG_STATUS) & MCG_STATUS_MCIP);
+}
+
+enum rawpmu_outcome rawpmu_guard_run(struct rawpmu_guard *guard,
+				     const void *entry,
+				     struct rawpmu_fault *fault)
+{
+	enum rawpmu_outcome outcome = RAWPMU_RETURNED;
+	struct cpu_state state = {};
+
+	enter(guard, &state);
+	rawpmu_guard_call(guard, entry);
+	leave(&state);
+
+	if (guard->nmi_taken) {
+		bool raised_by_code =
+			software_interrupt_size(guard->nmi_ip, X86_TRAP_NMI);
+
+		/* Even then: an operand can look like INT 2 to a real NMI. */
+		rawpmu_nmi_hand_on(raised_by_code);
+		if (raised_by_code) {
+			guard->vector = X86_TRAP_NMI;
+			guard->fault_ip = guard->nmi_ip;
+			guard->error_code = GUARD_NONE;
+		}
+		fault->ip = guard->nmi_ip;
+		outcome = RAWPMU_INTERRUPTED;
+	}
+	if (guard->vector == X86_TRAP_MC && machine_check_in_progress()) {
+		asm volatile("int %0" : : "i"(X86_TRAP_MC) : "memory");
+		fault->ip = guard->fault_ip;
+		return RAWPMU_INTERRUPTED;
+	}
+	if (guard->vector == GUARD_NONE)
+		return outcome;
+	clear_fault_status(guard->vector);
+	describe_fault(guard, fault);
+	return RAWPMU_FAULTED;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Register access of our own. The kernel's helpers fire the write_msr
+ * tracepoint, which is how other people's writes are told from ours.
+ */
+#ifndef RAWPMU_MSR_H
+#define RAWPMU_MSR_H
+
+#include <linux/types.h>
+#include <asm/asm.h>
+
+static __always_inline u64 rawpmu_msr_read(u32 msr)
+{
+	u32 low, high;
+
+	asm volatile("rdmsr" : "=a"(low), "=d"(high) : "c"(msr));
+	return (u64)high << 32 | low;
+}
+
+static __always_inline void rawpmu_msr_write(u32 msr, u64 value)
+{
+	asm volatile("wrmsr"
+		     :
+		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32))
+		     : "memory");
+}
+
+static __always_inline u64 rawpmu_counter_read(u32 rdpmc_index)
+{
+	u32 low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(rdpmc_index));
+	return (u64)high << 32 | low;
+}
+
+/* clang-format off */
+static __always_inline bool rawpmu_msr_try_read(u32 msr, u64 *value)
+{
+	u32 low, high;
+	int err = 0;
+
+	asm volatile("1: rdmsr\n2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %[err])
+		     : [err] "+r"(err), "=&a"(low), "=&d"(high) : "c"(msr));
+	*value = (u64)high << 32 | low;
+	return !err;
+}
+
+static __always_inline bool rawpmu_msr_try_write(u32 msr, u64 value)
+{
+	int err = 0;
+
+	asm volatile("1: wrmsr\n2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_WRMSR_SAFE, %[err])
+		     : [err] "+r"(err)
+		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32))
+		     : "memory");
+	return !err;
+}
+
+/* clang-format on */
+
+#endif

@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each CPU's PMU registers: saved, programmed, checked and restored. A CPU is
+ * taken only while it measures, so the others are never even interrupted.
+ */
+#include <linux/cpu.h>
+#include <linux/percpu.h>
+#include <linux/smp.h>
+#include <linux/topology.h>
+#include <asm/processor.h>
+#include <asm/tsc.h>
+
+#include "arena.h"
+#include "msr.h"
+#include "pmu.h"
+#include "refusal.h"
+#include "sysfs.h"
+
+struct cpu_pmu {
+	struct rawpmu_caps caps;
+	bool present;
+
+	/* For the length of a claim. */
+	bool may_be_taken;
+	u32 foreign_writes;
+	u32 foreign_msr;
+
+	/* While taken. */
+	struct rawpmu_program program;
+	struct rawpmu_msr_list saved;
+	u64 saved_overflows;
+	u32 foreign_writes_checked;
+	bool gate_open;
+};
+
+static const struct rawpmu_backend *const backends[] = {
+	&rawpmu_intel_backend,
+};
+
+const struct rawpmu_backend *rawpmu_backend __ro_after_init;
+struct rawpmu_caps rawpmu_load_caps __ro_after_init;
+static struct cpu_pmu __percpu *pmus __ro_after_init;
+
+int __init rawpmu_pmu_init(void)
+{
+	unsigned int i;
+
+	preempt_disable();
+	for (i = 0; i < ARRAY_SIZE(backends) && !rawpmu_backend; i++)
+		if (backends[i]->discover(&rawpmu_load_caps))
+			rawpmu_backend = backends[i];
+	preempt_enable();
+	if (!rawpmu_backend) {
+		pr_err("no PMU: Intel perfmon version 2 or later is needed; a virtual machine must be given one\n");
+		return -ENODEV;
+	}
+	pmus = alloc_percpu(struct cpu_pmu);
+	return pmus ? 0 : -ENOMEM;
+}
+
+void rawpmu_pmu_exit(void)
+{
+	free_percpu(pmus);
+}
+
+int rawpmu_pmu_discover(unsigned int cpu)
+{
+	struct cpu_pmu *pmu = per_cpu_ptr(pmus, cpu);
+	struct rawpmu_caps caps = {};
+	bool present = rawpmu_backend->discover(&caps);
+
+	pmu->caps = caps;
+	/* Pairs with rawpmu_pmu_check_cpu(): a CPU can appear during a claim. */
+	smp_store_release(&pmu->present, present);
+	return 0;
+}
+
+int rawpmu_pmu_check_cpu(u32 cpu, struct rawpmu_head *head)
+{
+	if (cpu >= nr_cpu_ids || !cpu_online(cpu))
+		return rawpmu_refuse(head, RAWPMU_REASON_CPU_OFFLINE, cpu);
+	/* Pairs with rawpmu_pmu_discover(). */
+	if (!smp_load_acquire(&per_cpu_ptr(pmus, cpu)->present))
+		return rawpmu_refuse(head, RAWPMU_REASON_NO_PMU, cpu);
+	return 0;
+}
+
+const struct rawpmu_caps *rawpmu_pmu_caps(unsigned int cpu)
+{
+	return &per_cpu_ptr(pmus, cpu)->caps;
+}
+
+static void describe(unsigned int cpu, struct rawpmu_info *info)
+{
+	const struct rawpmu_caps *caps = rawpmu_pmu_caps(cpu);
+	const struct cpuinfo_x86 *c = &cpu_data(cpu);
+	struct rawpmu_head head = info->head;
+
+	*info = caps->info;
+	info->head = head;
+	info->cpu = cpu;
+	info->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT;
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		info->features |= RAWPMU_FEATURE_WRITE_WATCH;
+	info->arena_size = rawpmu_arena_size();
+	if (caps->gate_msr)
+		info->cpu_flags |= RAWPMU_CPU_GATE;
+	if (caps->smi_count_msr)
+		info->cpu_flags |= RAWPMU_CPU_SMI_COUNT;
+	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		info->cpu_flags |= RAWPMU_CPU_HYPERVISOR;
+	if (cpumask_weight(topology_sibling_cpumask(cpu)) > 1)
+		info->cpu_flags |= RAWPMU_CPU_SMT;
+	info->family = c->x86;
+	info->model = c->x86_model;
+	info->stepping = c->x86_stepping;
+	info->microcode = c->microcode;
+	info->tsc_khz = tsc_khz;
+	strscpy(info->brand, c->x86_model_id, sizeof(info->brand));
+}
+
+int rawpmu_pmu_info(struct rawpmu_info *info)
+{
+	int err;
+
+	cpus_read_lock();
+	err = rawpmu_pmu_check_cpu(info->cpu, &info->head);
+	if (!err)
+		describe(info->cpu, info);
+	cpus_read_unlock();
+	return err;
+}
+
+static void read_registers(void *data)
+{
+	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
+	struct rawpmu_registers *answer = data;
+	struct rawpmu_msr_list list = {};
+	unsigned int i;
+
+	answer->foreign_writes = READ_ONCE(pmu->foreign_writes);
+	answer->foreign_msr = READ_ONCE(pmu->foreign_msr);
+	answer->count = 0;
+	memset(answer->registers, 0, sizeof(answer->registers));
+	rawpmu_backend->list_registers(&pmu->caps, &list);
+	for (i = 0; i < list.count; i++) {
+		struct rawpmu_register *reg = &list.entries[i];
+
+		if (rawpmu_msr_try_read(reg->msr, &reg->value))
+			answer->registers[answer->count++] = *reg;
+	}
+}
+
+int rawpmu_pmu_registers(struct rawpmu_registers *answer)
+{
+	int err;
+
+	cpus_read_lock();
+	err = rawpmu_pmu_check_cpu(answer->cpu, &answer->head) ?:
+		      smp_call_function_single(answer->cpu, read_registers,
+					       answer, 1);
+	cpus_read_unlock();
+	return err;
+}
+
+void rawpmu_pmu_begin_claim(bool force)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct cpu_pmu *pmu = per_cpu_ptr(pmus, cpu);
+
+		pmu->may_be_taken = force;
+		WRITE_ONCE(pmu->foreign_writes, 0);
+		WRITE_ONCE(pmu->foreign_msr, 0);
+	}
+}
+
+int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
+		      struct rawpmu_program *program, struct rawpmu_head *head)
+{
+	int err;
+
+	err = rawpmu_check_range(head, &set->count, 1, RAWPMU_MAX_COUNTERS) ?:
+		      rawpmu_check_zero(head, &set->reserved, sizeof(set->reserved)) ?:
+		      rawpmu_check_zero(head, set->counters + set->count, (RAWPMU_MAX_COUNTERS - set->count) * sizeof(*set->counters)) ?:
+		      rawpmu_pmu_check_cpu(cpu, head);
+	if (err)
+		return err;
+	memset(program, 0, sizeof(*program));
+	program->counter_count = set->count;
+	return rawpmu_backend->encode(rawpmu_pmu_caps(cpu), set, program, head);
+}
+
+static void set_gate(struct cpu_pmu *pmu, bool open)
+{
+	pmu->gate_open = open;
+	if (pmu->caps.gate_msr)
+		rawpmu_msr_write(pmu->caps.gate_msr,
+				 open ? pmu->program.gate_mask : 0);
+}
+
+void rawpmu_pmu_open_gate(void)
+{
+	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
+
+	if (!pmu->gate_open)
+		set_gate(pmu, true);
+}
+
+void rawpmu_pmu_close_gate(void)
+{
+	set_gate(this_cpu_ptr(pmus), false);
+}
+
+/* Each of the next three returns the register that failed, or 0. */
+
+static u32 save_registers(struct cpu_pmu *pmu)
+{
+	const struct rawpmu_program *program = &pmu->program;
+	struct rawpmu_msr_list *saved = &pmu->saved;
+	unsigned int i;
+
+	/* Restored backwards: the controls, the counts, and last the gate. */
+	saved->count = 0;
+	if (pmu->caps.gate_msr)
+		rawpmu_msr_list_add(saved, pmu->caps.gate_msr, 0);
+	for (i = 0; i < program->counter_count; i++)
+		rawpmu_msr_list_add(saved, program->counter_msrs[i], 0);
+	for (i = 0; i < program->controls.count; i++)
+		rawpmu_msr_list_add(saved, program->controls.entries[i].msr, 0);
+
+	for (i = 0; i < saved->count; i++)
+		if (!rawpmu_msr_try_read(saved->entries[i].msr,
+					 &saved->entries[i].value))
+			return saved->entries[i].msr;
+	if (pmu->caps.overflow_msr)
+		pmu->saved_overflows = rawpmu_msr_read(pmu->caps.overflow_msr);
+	return 0;
+}
+
+static u32 write_controls(const struct rawpmu_msr_list *controls)
+{
+	unsigned int i;
+
+	for (i = 0; i < controls->count; i++)
+		if (!rawpmu_msr_try_write(controls->entries[i].msr,
+					  controls->entries[i].value))
+			return controls->entries[i].msr;
+	return 0;
+}
+
+static u32 read_back_controls(const struct rawpmu_msr_list *controls)
+{
+	unsigned int i;
+
+	for (i = 0; i < controls->count; i++)
+		if (rawpmu_msr_read(controls->entries[i].msr) !=
+		    controls->entries[i].value)
+			return controls->entries[i].msr;
+	return 0;
+}
+
+static void restore_registers(void *unused)
+{
+	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
+	unsigned int i = pmu->saved.count;
+	u64 our_overflows;
+
+	set_gate(pmu, false);
+	if (pmu->caps.overflow_msr) {
+		our_overflows = rawpmu_msr_read(pmu->caps.overflow_msr) &
+				pmu->program.gate_mask & ~pmu->saved_overflows;
+		if (our_overflows)
+			rawpmu_msr_try_write(pmu->caps.overflow_clear_msr,
+					     our_overflows);
+	}
+	/* perf caches some of these, and skips writes that it thinks idle. */
+	while (i--)
+		rawpmu_msr_try_write(pmu->saved.entries[i].msr,
+				     pmu->saved.entries[i].value);
+}
+
+static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
+{
+	unsigned int i;
+	u32 msr;
+
+	msr = save_registers(pmu);
+	if (msr)
+		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
+	/* Once in a claim: a counter that starts later is tampering. */
+	for (i = 0; i < pmu->saved.count && !pmu->may_be_taken; i++)
+		if (rawpmu_backend->enables_counter(&pmu->saved.entries[i]))
+			return rawpmu_refuse(head, RAWPMU_REASON_COUNTER_BUSY,
+					     pmu->saved.entries[i].msr);
+	pmu->may_be_taken = true;
+	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
+
+	set_gate(pmu, false);
+	/* Reading back catches a hypervisor that drops writes. */
+	msr = write_controls(&pmu->program.controls) ?:
+		      read_back_controls(&pmu->program.controls);
+	if (msr) {
+		restore_registers(NULL);
+		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
+	}
+	return 0;
+}
+
+struct taking {
+	struct rawpmu_head *head;
+	int err;
+};
+
+static void take_this_cpu(void *data)
+{
+	struct taking *taking = data;
+
+	taking->err = save_and_program(this_cpu_ptr(pmus), taking->head);
+}
+
+int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
+		    struct rawpmu_head *head)
+{
+	struct taking taking = { .head = head };
+
+	per_cpu_ptr(pmus, cpu)->program = *program;
+	return smp_call_function_single(cpu, take_this_cpu, &taking, 1) ?:
+		       taking.err;
+}
+
+void rawpmu_pmu_give_back(unsigned int cpu)
+{
+	smp_call_function_single(cpu, restore_registers, NULL, 1);
+}
+
+void rawpmu_pmu_note_foreign_write(u32 msr)
+{
+	this_cpu_write(pmus->foreign_msr, msr);
+	this_cpu_inc(pmus->foreign_writes);
+	rawpmu_stat_add(RAWPMU_STAT_FOREIGN_WRITES, 1);
+}
+
+/*
+ * Only a missing bit is tampering. Leaving SMM sets all of them, which does no
+ * harm while the gate is open, and which the harness deals with otherwise.
+ */
+static bool gate_was_shut(const struct cpu_pmu *pmu)
+{
+	return pmu->gate_open && pmu->caps.gate_msr &&
+	       (pmu->program.gate_mask & ~rawpmu_msr_read(pmu->caps.gate_msr));
+}
+
+bool rawpmu_pmu_was_tampered_with(void)
+{
+	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
+
+	if (READ_ONCE(pmu->foreign_writes) == pmu->foreign_writes_checked) {
+		u32 msr = read_back_controls(&pmu->program.controls);
+
+		if (!msr && !gate_was_shut(pmu))
+			return false;
+		rawpmu_pmu_note_foreign_write(msr ?: pmu->caps.gate_msr);
+	}
+	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
+	write_controls(&pmu->program.controls);
+	set_gate(pmu, pmu->gate_open);
+	return true;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Ends endless code. The measured CPU has interrupts off and the PMU raises
+ * none, so a slow timer on another CPU watches, and sends an NMI when one batch
+ * has lasted too long. A batch is at most 100 us longer than its last sample.
+ */
+#include <linux/sched/isolation.h>
+#include <linux/smp.h>
+#include <linux/topology.h>
+
+#include "compat.h"
+#include "nmi.h"
+#include "timeout.h"
+
+#define CHECKS_PER_LIMIT 16
+#define LONGEST_PERIOD (50 * NSEC_PER_MSEC)
+/* Hard, or PREEMPT_RT would leave it to a thread that may be starved. */
+#define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
+
+static enum hrtimer_restart check_progress(struct hrtimer *timer)
+{
+	struct rawpmu_timeout *timeout =
+		container_of(timer, struct rawpmu_timeout, timer);
+	unsigned long phase = READ_ONCE(timeout->phase);
+	ktime_t now = ktime_get();
+
+	if (phase != timeout->seen_phase || !(phase & 1)) {
+		timeout->seen_phase = phase;
+		timeout->seen_at = now;
+	} else if (now - timeout->seen_at >= timeout->limit) {
+		WRITE_ONCE(timeout->expired_phase, phase);
+		rawpmu_nmi_send(timeout->measured_cpu);
+	}
+	hrtimer_forward(timer, now, timeout->period);
+	return HRTIMER_RESTART;
+}
+
+/* An SMT sibling would disturb the counts; an isolated CPU, somebody else. */
+static unsigned int pick_watcher(unsigned int measured)
+{
+	const struct cpumask *core = topology_sibling_cpumask(measured);
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu)
+		if (!cpumask_test_cpu(cpu, core) &&
+		    housekeeping_test_cpu(cpu, HK_TYPE_DOMAIN))
+			return cpu;
+	for_each_online_cpu(cpu)
+		if (!cpumask_test_cpu(cpu, core))
+			return cpu;
+	return cpumask_any_but(cpu_online_mask, measured);
+}
+
+static void start_timer_here(void *data)
+{
+	struct rawpmu_timeout *timeout = data;
+
+	hrtimer_start(&timeout->timer, timeout->period, TIMER_MODE);
+}
+
+int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
+			 unsigned int limit_ms)
+{
+	*timeout = (struct rawpmu_timeout){
+		.measured_cpu = cpu,
+		.limit = ms_to_ktime(limit_ms),
+	};
+	timeout->period = min_t(ktime_t, timeout->limit / CHECKS_PER_LIMIT,
+				LONGEST_PERIOD);
+	rawpmu_hrtimer_setup(&timeout->timer, check_progress, TIMER_MODE);
+	return smp_call_function_single(pick_watcher(cpu), start_timer_here,
+					timeout, 1);
+}
+
+void rawpmu_timeout_stop(struct rawpmu_timeout *timeout)
+{
+	hrtimer_cancel(&timeout->timer);
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sees other people's writes to the PMU as they happen. Reading the controls
+ * back misses a write to a counter, and one that is undone before we look. The
+ * write_msr tracepoint misses neither, for /dev/cpu/N/msr or for perf.
+ */
+#include <linux/tracepoint.h>
+#include <asm/msr-trace.h>
+
+#include "pmu.h"
+#include "write_watch.h"
+
+static void on_msr_write(void *unused, unsigned int msr, u64 value, int failed)
+{
+	if (!failed && rawpmu_backend->affects_counts(msr))
+		rawpmu_pmu_note_foreign_write(msr);
+}
+
+int rawpmu_write_watch_start(void)
+{
+	if (!IS_ENABLED(CONFIG_TRACEPOINTS))
+		return 0;
+	return register_trace_write_msr(on_msr_write, NULL);
+}
+
+void rawpmu_write_watch_stop(void)
+{
+	unregister_trace_write_msr(on_msr_write, NULL);
+}
+
+void rawpmu_write_watch_exit(void)
+{
+	tracepoint_synchronize_unregister();
+}

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The few x86-64 instructions that emit.c is written in. */
+#ifndef RAWPMU_X86_ENCODING_H
+#define RAWPMU_X86_ENCODING_H
+
+#include <linux/types.h>
+
+struct assembler {
+	__u8 *out; /* NULL while only measuring */
+	__u64 origin; /* the address at which out[0] runs */
+	__u64 at;
+};
+
+/* clang-format off */
+enum x86_reg {
+	RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
+	R8, R9, R10, R11, R12, R13, R14, R15,
+};
+
+/* clang-format on */
+
+/* Opcodes with a register and a second operand. WIDE makes them 64-bit. */
+enum x86_op {
+	WIDE = 0x100,
+	OP_ADD = WIDE | 0x03,
+	OP_OR = WIDE | 0x0b,
+	OP_AND = WIDE | 0x23,
+	OP_SUB = WIDE | 0x2b,
+	OP_XOR32 = 0x33,
+	OP_CMP = WIDE | 0x3b,
+	OP_STORE32 = 0x89,
+	OP_STORE = WIDE | 0x89,
+	OP_LOAD = WIDE | 0x8b,
+	OP_LEA = WIDE | 0x8d,
+};
+
+enum x86_condition {
+	IF_BELOW = 0x2,
+	IF_NOT_BELOW = 0x3,
+	IF_ZERO = 0x4,
+	IF_NOT_ZERO = 0x5,
+};
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define LFENCE "\x0f\xae\xe8"
+#define RDMSR "\x0f\x32"
+#define RDPMC "\x0f\x33"
+#define RDTSC "\x0f\x31"
+#define WRMSR "\x0f\x30"
+#define RET_INT3 "\xc3\xcc"
+#define PUSH_2_POPF "\x6a\x02\x9d"
+#define DEC_R15 "\x49\xff\xcf"
+#define NOT_RAX "\x48\xf7\xd0"
+#define SHL_RDX_32 "\x48\xc1\xe2\x20"
+#define LEA_RCX_RCX_RAX_1 "\x48\x8d\x4c\x01\x01"
+#define JRCXZ_OVER_A_JUMP "\xe3\x05"
+#define FXRSTOR64_AT_RBX "\x48\x0f\xae\x0b"
+#define XRSTOR64_AT_RBX "\x48\x0f\xae\x2b"
+
+static inline void put_bytes(struct assembler *a, const void *bytes, __u32 size)
+{
+	if (a->out && size)
+		__builtin_memcpy(a->out + a->at, bytes, size);
+	a->at += size;
+}
+
+#define put(a, instruction) put_bytes(a, instruction, sizeof(instruction) - 1)
+
+static inline void put_8(struct assembler *a, __u8 value)
+{
+	put_bytes(a, &value, sizeof(value));
+}
+
+static inline void put_32(struct assembler *a, __u32 value)
+{
+	put_bytes(a, &value, sizeof(value));
+}
+
+/* A displacement that ends its instruction. */
+static inline void put_relative(struct assembler *a, __u64 address)
+{
+	put_32(a, address - (a->origin + a->at + sizeof(__u32)));
+}
+
+static inline void put_rex(struct assembler *a, int wide, enum x86_reg reg,
+			   enum x86_reg other)
+{
+	__u8 bits = (wide ? 8 : 0) | (reg >> 3) << 2 | other >> 3;
+
+	if (bits)
+		put_8(a, 0x40 | bits);
+}
+
+static inline void put_modrm(struct assembler *a, enum x86_op op, __u8 mod,
+			     enum x86_reg reg, enum x86_reg other)
+{
+	put_rex(a, op & WIDE, reg, other);
+	put_8(a, op & 0xff);
+	put_8(a, mod << 6 | (reg & 7) << 3 | (other & 7));
+}
+
+/* op reg, other */
+static inline void op_reg(struct assembler *a, enum x86_op op, enum x86_reg reg,
+			  enum x86_reg other)
+{
+	put_modrm(a, op, 3, reg, other);
+}
+
+/* op reg, [rdi + offset] */
+static inline void op_at_rdi(struct assembler *a, enum x86_op op,
+			     enum x86_reg reg, __u32 offset)
+{
+	put_modrm(a, op, 2, reg, RDI);
+	put_32(a, offset);
+}
+
+/* op reg, [address], relative to RIP */
+static inline void op_memory(struct assembler *a, enum x86_op op,
+			     enum x86_reg reg, __u64 address)
+{
+	put_modrm(a, op, 0, reg, RBP);
+	put_relative(a, address);
+}
+
+/* mov reg, value; it leaves the flags alone */
+static inline void set_reg(struct assembler *a, enum x86_reg reg, __u64 value)
+{
+	int wide = value >> 32 != 0;
+
+	put_rex(a, wide, RAX, reg);
+	put_8(a, 0xb8 | (reg & 7));
+	put_bytes(a, &value, wide ? sizeof(__u64) : sizeof(__u32));
+}
+
+static inline void push_reg(struct assembler *a, enum x86_reg reg)
+{
+	put_rex(a, 0, RAX, reg);
+	put_8(a, 0x50 | (reg & 7));
+}
+
+static inline void pop_reg(struct assembler *a, enum x86_reg reg)
+{
+	put_rex(a, 0, RAX, reg);
+	put_8(a, 0x58 | (reg & 7));
+}
+
+/* Jump targets are offsets from the origin. */
+static inline void jump(struct assembler *a, __u64 target)
+{
+	put_8(a, 0xe9);
+	put_relative(a, a->origin + target);
+}
+
+static inline void jump_if(struct assembler *a, enum x86_condition condition,
+			   __u64 target)
+{
+	put_8(a, 0x0f);
+	put_8(a, 0x80 | condition);
+	put_relative(a, a->origin + target);
+}
+
+#endif
