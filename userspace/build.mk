@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: MIT
+# librawpmu, the tool and the examples.
+
+CFLAGS ?= -O2 -g
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
+	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
+USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DRAWPMU_VERSION='"$(VERSION)"' \
+	-Iuapi -Iuserspace/include -Iuserspace
+USER_LIBS = -ljansson -lelf -lm
+
+LIB_SOURCES := $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
+TOOL_SOURCES := $(wildcard userspace/tool/*.c)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
+
+userspace: $(BUILD)/rawpmu $(BUILD)/librawpmu.a $(BUILD)/examples/ioctl
+
+$(BUILD)/%.o: %.c dkms.conf userspace/build.mk
+	@echo "  CC      $<"
+	@mkdir -p $(@D)
+	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/librawpmu.a: $(LIB_OBJECTS)
+	@echo "  AR      $@"
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/rawpmu: $(TOOL_OBJECTS) $(BUILD)/librawpmu.a
+	@echo "  LD      $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
+
+$(BUILD)/examples/ioctl: examples/ioctl.c uapi/rawpmu.h
+	@echo "  CC      $<"
+	@mkdir -p $(@D)
+	@$(CC) -Iuapi $(WARNINGS) $(CFLAGS) $(LDFLAGS) $< -o $@
+
+-include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)
+
+.PHONY: userspace

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Gets the PMU: takes its turn, pauses the NMI watchdog, and claims. */
+#ifndef RAWPMU_LIB_CLAIM_H
+#define RAWPMU_LIB_CLAIM_H
+
+#include <librawpmu.h>
+
+#include "guardian.h"
+
+struct rawpmu_ownership {
+	int device;
+	enum rawpmu_state state;
+	struct rawpmu_guardian guardian;
+};
+
+/* Uses the request's wait, force and progress. A failure leaves nothing. */
+enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
+				const struct rawpmu_request *request,
+				struct rawpmu_error *error);
+/* Unmap the samples first. Returns whether the system's settings are back. */
+bool rawpmu_release(struct rawpmu_ownership *ownership);
+
+#endif

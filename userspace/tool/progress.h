@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* A progress bar on a terminal, and Ctrl-C that keeps the samples so far. */
+#ifndef RAWPMU_TOOL_PROGRESS_H
+#define RAWPMU_TOOL_PROGRESS_H
+
+#include <librawpmu.h>
+
+struct progress {
+	bool on_terminal;
+	bool drawn;
+	uint64_t next_draw_ms;
+};
+
+void progress_begin(struct progress *progress, struct rawpmu_request *request);
+void progress_end(struct progress *progress);
+
+#endif
