@@ -2,153 +2,166 @@
 #include "plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "lib/error.h"
+#include "selection.h"
 
-#define RINGS (RAWPMU_SELECT_USER | RAWPMU_SELECT_KERNEL)
+/* Skylake's erratum, "Performance Monitoring Impact of TSX Memory Ordering". */
+#define TSX_COUNTER 3
+#define TSX_CAVEAT                                                            \
+	"its pass uses counter 3, which is sound only while TSX transactions" \
+	" abort (TSX_FORCE_ABORT), so all of them do"
 
-/* The riders come first, in the order of enum rawpmu_rider. */
-static const struct generic {
-	const char *name, *alias;
-	uint64_t config;
-	int fixed, cpuid_bit;
-} generics[] = {
-	{ "instructions", "instructions", 0x00c0, 0, 1 },
-	{ "cycles", "cpu-cycles", 0x003c, 1, 0 },
-	{ "ref-cycles", "ref-cycles", 0x013c, 2, 2 },
-	{ "cache-references", "cache-references", 0x4f2e, -1, 3 },
-	{ "cache-misses", "cache-misses", 0x412e, -1, 4 },
-	{ "branches", "branch-instructions", 0x00c4, -1, 5 },
-	{ "branch-misses", "branch-misses", 0x00c5, -1, 6 },
-	{}
-};
+static const char *const default_events[] = { "instructions",  "cycles",
+					      "ref-cycles",    "branches",
+					      "branch-misses", NULL };
 
-static bool parse_terms(char *terms, uint64_t *config)
+static void choose_riders(struct rawpmu_placement *placement,
+			  const struct rawpmu_info *cpu)
 {
-	static const char *const names[32] = {
-		[0] = "event", [8] = "umask", [18] = "edge",
-		[21] = "any",  [23] = "inv",  [24] = "cmask",
+	/* Riders leave at least one general counter to the events. */
+	int spare = __builtin_popcount(cpu->general_mask) - 1;
+
+	for (int r = 0; r < RAWPMU_RIDERS; r++) {
+		const struct rawpmu_generic *generic = &rawpmu_generics[r];
+		struct rawpmu_need general =
+			rawpmu_generic_on_general(generic, cpu);
+
+		placement->riders[r] = rawpmu_generic_on_fixed(generic, cpu);
+		if (placement->riders[r].counters)
+			placement->displaced_riders[r] = general;
+		else if (general.counters && spare-- > 0)
+			placement->riders[r] = general;
+	}
+}
+
+static bool is_tsx_counter(const struct rawpmu_counter *counter)
+{
+	return counter->kind == RAWPMU_COUNTER_GENERAL &&
+	       counter->index == TSX_COUNTER;
+}
+
+/* On the event that has the counter; if a rider has it, on the whole pass. */
+static void warn_of_tsx(const struct rawpmu_selection *selection,
+			struct rawpmu_event *event)
+{
+	const struct rawpmu_pass *pass =
+		&selection->passes[event->position.pass];
+	bool warn = is_tsx_counter(rawpmu_selection_counter(selection, event));
+
+	for (int r = 0; r < RAWPMU_RIDERS; r++)
+		warn |= pass->riders[r] != RAWPMU_NO_SLOT &&
+			is_tsx_counter(&pass->set.counters[pass->riders[r]]);
+	if (warn)
+		rawpmu_event_caveat(event, TSX_CAVEAT);
+}
+
+static enum rawpmu_status
+take_placement(struct rawpmu_selection *selection,
+	       const struct rawpmu_placement *placement,
+	       struct rawpmu_error *error)
+{
+	selection->passes = placement->passes;
+	selection->pass_count = placement->pass_count;
+	for (size_t i = 0; i < selection->count; i++) {
+		struct rawpmu_event *event = &selection->events[i];
+
+		event->position = placement->positions[i];
+		if (placement->last_resort && !event->refusal)
+			warn_of_tsx(selection, event);
+		if (event->out_of_memory)
+			return rawpmu_no_memory(error);
+	}
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
+					  struct rawpmu_error *error)
+{
+	const struct rawpmu_info *cpu = &selection->target->cpu;
+	size_t room = selection->count + 1;
+	struct rawpmu_need *needs = calloc(room, sizeof(*needs));
+	struct rawpmu_placement placement = {
+		.needs = needs,
+		.count = selection->count,
+		.positions = calloc(room, sizeof(*placement.positions)),
 	};
-	char *value, *name;
+	enum rawpmu_status status = RAWPMU_OK;
 
-	while ((value = strsep(&terms, ","))) {
-		unsigned int shift = 0;
-		uint64_t number = 1;
-
-		name = strsep(&value, "=");
-		if (value)
-			number = strtoull(value, &value, 0);
-		while (shift < 32 && strcmp(names[shift] ?: "=", name) != 0)
-			shift++;
-		if (shift == 32 || (value && *value) ||
-		    number > (shift % 8 ? 1U : 255U))
-			return false;
-		*config |= number << shift;
-	}
-	return true;
+	if (!needs || !placement.positions)
+		status = rawpmu_no_memory(error);
+	for (size_t i = 0; !status && i < selection->count; i++)
+		if (!selection->events[i].refusal)
+			needs[i] = selection->events[i].need;
+	choose_riders(&placement, cpu);
+	if (cpu->cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT)
+		placement.last_resort = 1U << TSX_COUNTER;
+	if (!status)
+		status = rawpmu_place(&placement, error);
+	if (!status)
+		status = take_placement(selection, &placement, error);
+	free(needs);
+	free(placement.positions);
+	return status;
 }
 
-static bool parse(char *text, const struct rawpmu_info *cpu, uint64_t *config,
-		  int *fixed)
+/* Those of the default set that this CPU has. */
+static enum rawpmu_status select_defaults(struct rawpmu_selection *selection,
+					  struct rawpmu_error *error)
 {
-	char *rest = text, *name = strsep(&rest, ":/"), *end;
-
-	*config = 0;
-	*fixed = -1;
-	if (rest && !strcmp(name, "cpu")) {
-		if (!parse_terms(strsep(&rest, "/"), config) || !rest)
-			return false;
-	} else {
-		for (const struct generic *g = generics; g->name; g++)
-			if ((!strcasecmp(name, g->name) ||
-			     !strcasecmp(name, g->alias)) &&
-			    !(cpu->absent_events >> g->cpuid_bit & 1)) {
-				*config = g->config;
-				*fixed = g->fixed;
-			}
-		if (!*config && *name == 'r') {
-			*config = strtoull(name + 1, &end, 16) & ~RINGS;
-			if (*end)
-				return false;
-		}
-	}
-	if (!*config || (rest && rest[strspn(rest, ":uk")]))
-		return false;
-	if (rest && strchr(rest, 'u'))
-		*config |= RAWPMU_SELECT_USER;
-	if (rest && strchr(rest, 'k'))
-		*config |= RAWPMU_SELECT_KERNEL;
-	if (!(*config & RINGS))
-		*config |= RINGS;
-	return true;
+	for (const char *const *name = default_events; *name; name++)
+		if (rawpmu_select(selection, *name, NULL, error) ==
+		    RAWPMU_FAILED)
+			return RAWPMU_FAILED;
+	if (!selection->count)
+		return rawpmu_fail(
+			error,
+			"this CPU has none of the default events; name some with -e");
+	return RAWPMU_OK;
 }
 
-static int place(struct rawpmu_counter_set *set, const struct rawpmu_info *cpu,
-		 uint64_t config, int fixed)
+static enum rawpmu_status
+select_chosen(struct rawpmu_selection *selection,
+	      const struct rawpmu_event_choice *choice,
+	      struct rawpmu_error *error)
 {
-	struct rawpmu_counter counter = { .config = config };
-	uint32_t unused = cpu->general_mask;
-
-	if (fixed >= 0 && (cpu->fixed_mask >> fixed & 1) &&
-	    (config & RINGS) == RINGS)
-		counter = (struct rawpmu_counter){
-			.kind = RAWPMU_COUNTER_FIXED,
-			.index = fixed,
-			.config = RAWPMU_FIXED_KERNEL | RAWPMU_FIXED_USER,
-		};
-	for (uint32_t i = 0; i < set->count; i++) {
-		const struct rawpmu_counter *other = &set->counters[i];
-
-		if (other->kind == counter.kind &&
-		    other->config == counter.config &&
-		    (!counter.kind || other->index == counter.index))
-			return (int)i;
-		if (!other->kind)
-			unused &= ~(1U << other->index);
-	}
-	if (!counter.kind && !unused)
-		return RAWPMU_NO_SLOT;
-	if (!counter.kind)
-		counter.index = __builtin_ctz(unused);
-	set->counters[set->count] = counter;
-	return (int)set->count++;
+	if (!choice->list && !choice->file)
+		return select_defaults(selection, error);
+	if (choice->list && rawpmu_select_list(selection, choice->list, error))
+		return error->status;
+	if (choice->file)
+		return rawpmu_select_file(selection, choice->file, error);
+	return RAWPMU_OK;
 }
 
-static enum rawpmu_status add_event(struct rawpmu_plan *plan, char *text,
-				    const struct rawpmu_info *cpu,
-				    struct rawpmu_error *error)
+/* Moves the names, the caveats and the passes out of the selection. */
+static enum rawpmu_status move_to_plan(struct rawpmu_selection *selection,
+				       struct rawpmu_plan *plan,
+				       struct rawpmu_error *error)
 {
-	struct rawpmu_planned_event *event = &plan->events[plan->event_count++];
-	uint64_t config;
-	int fixed, slot;
-
-	event->name = strdup(text);
-	event->caveats = calloc(1, sizeof(*event->caveats));
-	if (!event->name || !event->caveats)
+	plan->events = calloc(selection->count + 1, sizeof(*plan->events));
+	if (!plan->events)
 		return rawpmu_no_memory(error);
-	if (!parse(text, cpu, &config, &fixed))
-		return rawpmu_bad_input(error, "unknown event '%s'",
-					event->name);
-	for (;; event->pass++) {
-		struct rawpmu_pass *pass = &plan->passes[event->pass];
-		bool fresh = event->pass == plan->pass_count;
+	plan->passes = selection->passes;
+	plan->pass_count = selection->pass_count;
+	selection->passes = NULL;
+	for (size_t i = 0; i < selection->count; i++) {
+		struct rawpmu_event *event = &selection->events[i];
+		char **caveats = event->caveats ?: calloc(1, sizeof(*caveats));
 
-		for (int r = 0; fresh && r < RAWPMU_RIDERS; r++)
-			pass->riders[r] =
-				cpu->fixed_mask >> r & 1 ?
-					place(&pass->set, cpu,
-					      generics[r].config | RINGS, r) :
-					RAWPMU_NO_SLOT;
-		plan->pass_count += fresh;
-		slot = place(&pass->set, cpu, config, fixed);
-		event->slot = slot;
-		if (slot != RAWPMU_NO_SLOT)
-			return RAWPMU_OK;
-		if (fresh)
-			return rawpmu_fail(error, "no counter for '%s'",
-					   event->name);
+		if (!caveats)
+			return rawpmu_no_memory(error);
+		plan->events[plan->event_count++] =
+			(struct rawpmu_planned_event){
+				.name = event->name,
+				.pass = event->position.pass,
+				.slot = event->position.slot,
+				.caveats = caveats,
+			};
+		event->name = NULL;
+		event->caveats = NULL;
 	}
+	return RAWPMU_OK;
 }
 
 enum rawpmu_status rawpmu_plan_make(const struct rawpmu_event_choice *choice,
@@ -156,33 +169,22 @@ enum rawpmu_status rawpmu_plan_make(const struct rawpmu_event_choice *choice,
 				    struct rawpmu_plan *plan,
 				    struct rawpmu_error *error)
 {
-	char *list = strdup(
-		choice->list ?:
-			"instructions,cycles,ref-cycles,branches,branch-misses");
-	size_t most = list ? strlen(list) + 1 : 1;
-	enum rawpmu_status status = RAWPMU_OK;
-	bool in_terms = false;
-	char *start = list;
+	struct rawpmu_target target;
+	struct rawpmu_selection selection = { .target = &target };
+	enum rawpmu_status status;
 
-	*plan = (struct rawpmu_plan){
-		.events = calloc(most, sizeof(*plan->events)),
-		.passes = calloc(most, sizeof(*plan->passes)),
-	};
-	if (!list || !plan->events || !plan->passes)
-		status = rawpmu_no_memory(error);
-	else if (choice->file)
-		status = rawpmu_bad_input(error, "cannot read event files");
-	for (size_t i = 0; !status && i < most; i++) {
-		in_terms ^= list[i] == '/';
-		if (list[i] && (in_terms || list[i] != ','))
-			continue;
-		list[i] = 0;
-		status = add_event(plan, start, cpu, error);
-		start = list + i + 1;
-	}
-	free(list);
+	*plan = (struct rawpmu_plan){};
+	status = rawpmu_target_open(&target, cpu, choice->dir, error);
+	if (!status)
+		status = select_chosen(&selection, choice, error);
+	if (!status)
+		status = rawpmu_selection_place(&selection, error);
+	if (!status)
+		status = move_to_plan(&selection, plan, error);
 	if (status)
 		rawpmu_plan_free(plan);
+	rawpmu_selection_free(&selection);
+	rawpmu_target_close(&target);
 	return status;
 }
 
@@ -190,7 +192,7 @@ void rawpmu_plan_free(struct rawpmu_plan *plan)
 {
 	for (size_t i = 0; i < plan->event_count; i++) {
 		free(plan->events[i].name);
-		free(plan->events[i].caveats);
+		rawpmu_caveats_free(plan->events[i].caveats);
 	}
 	free(plan->events);
 	free(plan->passes);

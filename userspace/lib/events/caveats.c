@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* Reasons to doubt a count. Each reads on from the event's name and a colon. */
+#include "event.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#define SMT_LEAK(erratum)                                                  \
+	"with SMT on it can miscount, and corrupt the same counter of the" \
+	" sibling thread (erratum " erratum "); keep the sibling idle"
+#define WHOLE_CORE "counts for the whole core, the SMT sibling included"
+
+enum condition {
+	ALWAYS,
+	WITH_SMT,
+	CMASK_IS_NOT_UMASK,
+};
+
+/* Applies where (config & mask) == value. */
+static const struct quirk {
+	unsigned int designs;
+	enum condition condition;
+	uint64_t mask, value;
+	const char *caveat;
+} quirks[] = {
+	/* Events 0xd0 to 0xd3. Intel's Ivy Bridge list does not mention it. */
+	{ RAWPMU_DESIGN_SANDY_BRIDGE, WITH_SMT, 0xfc, 0xd0, SMT_LEAK("BJ122") },
+	{ RAWPMU_DESIGN_IVY_BRIDGE, WITH_SMT, 0xfc, 0xd0, SMT_LEAK("BV98") },
+	{ RAWPMU_DESIGN_HASWELL, WITH_SMT, 0xfc, 0xd0, SMT_LEAK("HSD29") },
+	/* XSNP_HITM, later renamed XSNP_FWD. SDM, Ice Lake's data source 0x07. */
+	{ RAWPMU_DESIGNS_SINCE(ICE_LAKE), ALWAYS, 0x04ff, 0x04d2,
+	  "counts clean lines that another core forwards as well as modified ones (HITM), so it does not prove that anyone wrote to them" },
+	/* CYCLE_ACTIVITY */
+	{ RAWPMU_DESIGNS_SINCE(SANDY_BRIDGE), CMASK_IS_NOT_UMASK, 0xff, 0xa3,
+	  "event 0xa3 joins its umask bits as an AND only when the counter mask (cmask) equals the umask; as given it counts something else" },
+	/* UOPS_EXECUTED.CORE and its CORE_CYCLES variants, with AnyThread clear. */
+	{ RAWPMU_DESIGNS(SANDY_BRIDGE, GOLDEN_COVE), ALWAYS,
+	  0x02ff | RAWPMU_SELECT_ANY_THREAD, 0x02b1, WHOLE_CORE },
+	{ ~0U, ALWAYS, RAWPMU_SELECT_ANY_THREAD, RAWPMU_SELECT_ANY_THREAD,
+	  WHOLE_CORE },
+	/* AMD's reference for family 17h, "Large Increment per Cycle Events". */
+	{ RAWPMU_DESIGN_ZEN, ALWAYS, 0xff | RAWPMU_SELECT_AMD_EVENT, 0x03,
+	  "undercounts cycles with more than 15 events, since no Merge counter is paired with it" },
+	{}
+};
+
+void rawpmu_event_caveat(struct rawpmu_event *event, const char *format, ...)
+{
+	size_t count = 0;
+	char **caveats;
+	va_list args;
+
+	while (event->caveats && event->caveats[count])
+		count++;
+	caveats = reallocarray(event->caveats, count + 2, sizeof(*caveats));
+	if (!caveats) {
+		event->out_of_memory = true;
+		return;
+	}
+	event->caveats = caveats;
+	caveats[count + 1] = NULL;
+	va_start(args, format);
+	if (vasprintf(&caveats[count], format, args) < 0) {
+		caveats[count] = NULL;
+		event->out_of_memory = true;
+	}
+	va_end(args);
+}
+
+void rawpmu_caveats_free(char **caveats)
+{
+	for (size_t i = 0; caveats && caveats[i]; i++)
+		free(caveats[i]);
+	free(caveats);
+}
+
+static bool applies(const struct quirk *quirk, uint64_t config,
+		    const struct rawpmu_target *target)
+{
+	if (!(quirk->designs & target->design) ||
+	    (config & quirk->mask) != quirk->value)
+		return false;
+	switch (quirk->condition) {
+	case WITH_SMT:
+		/* A guest cannot see whether its host has SMT on. */
+		return target->cpu.cpu_flags &
+		       (RAWPMU_CPU_SMT | RAWPMU_CPU_HYPERVISOR);
+	case CMASK_IS_NOT_UMASK:
+		return rawpmu_field_get(RAWPMU_SELECT_CMASK, config) !=
+		       rawpmu_field_get(RAWPMU_SELECT_UMASK, config);
+	default:
+		return true;
+	}
+}
+
+static void doubt_counter(struct rawpmu_event *event,
+			  const struct rawpmu_target *target)
+{
+	if (!(event->need.counters & RAWPMU_GENERAL_COUNTERS))
+		return;
+	if (event->kinship == RAWPMU_KIN_NONE && !target->list.count)
+		rawpmu_event_caveat(
+			event,
+			"not checked against an event list, so it may need another counter or an extra register");
+	else if (event->kinship <= RAWPMU_KIN_CODE)
+		rawpmu_event_caveat(
+			event,
+			"the list of %s has no such %s, so its meaning and its counter are a guess",
+			target->model,
+			event->kinship ? "umask for this event" : "event code");
+	else if (event->listed && !event->listed->counters &&
+		 target->cpu.vendor != RAWPMU_VENDOR_AMD)
+		rawpmu_event_caveat(
+			event,
+			"this copy of the list does not say which counters can count it");
+}
+
+void rawpmu_event_add_caveats(struct rawpmu_event *event,
+			      const struct rawpmu_target *target)
+{
+	for (const struct quirk *quirk = quirks; quirk->caveat; quirk++)
+		if (applies(quirk, event->need.config, target))
+			rawpmu_event_caveat(event, "%s", quirk->caveat);
+	if (*event->errata)
+		rawpmu_event_caveat(event,
+				    "may miscount; Intel lists errata %s",
+				    event->errata);
+	if (event->refusal)
+		return;
+	if (event->flags & RAWPMU_LISTED_PEBS_MEANT)
+		rawpmu_event_caveat(
+			event,
+			"the list means it for PEBS sampling; a plain count may be inexact");
+	doubt_counter(event, target);
+}

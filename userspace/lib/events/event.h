@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+/* One event, resolved for a CPU: its encoding, constraints and caveats. */
+#ifndef RAWPMU_LIB_EVENTS_EVENT_H
+#define RAWPMU_LIB_EVENTS_EVENT_H
+
+#include "place.h"
+#include "spec.h"
+#include "target.h"
+
+/* How well the list knows an encoding, from not at all to exactly. */
+enum rawpmu_kinship {
+	RAWPMU_KIN_NONE,
+	RAWPMU_KIN_CODE, /* the event code, with other umasks */
+	RAWPMU_KIN_UMASK, /* and the umask, with other extra values */
+	RAWPMU_KIN_SOURCE, /* all but the counter mask and the flags */
+	RAWPMU_KIN_EQUAL,
+};
+
+struct rawpmu_event {
+	char *name;
+	struct rawpmu_need need;
+	const char *refusal; /* why it cannot be counted, or NULL */
+	const struct rawpmu_listed *listed; /* its nearest kin, or NULL */
+	enum rawpmu_kinship kinship;
+	const char *summary; /* "" if nothing says what it counts */
+	unsigned int flags; /* RAWPMU_LISTED_* */
+	char errata[128]; /* comma-separated */
+	char **caveats; /* ends with NULL; NULL until the first */
+	bool out_of_memory;
+	struct rawpmu_position position; /* once placed */
+};
+
+/* One of perf's names, which need no list. */
+struct rawpmu_generic {
+	const char *name, *alias;
+	const char *summary;
+	int fixed; /* or RAWPMU_NOT_FIXED */
+	int cpuid_bit; /* in absent_events */
+	uint64_t intel, amd; /* on a general counter; 0 for none */
+	const char *refusal;
+};
+
+/* Ends with a NULL name. Starts with the riders, in their order. */
+extern const struct rawpmu_generic rawpmu_generics[];
+
+const struct rawpmu_generic *rawpmu_generic_find(const char *name);
+/* Each gives no counters if the CPU cannot count it that way. */
+struct rawpmu_need rawpmu_generic_on_fixed(const struct rawpmu_generic *generic,
+					   const struct rawpmu_info *cpu);
+struct rawpmu_need
+rawpmu_generic_on_general(const struct rawpmu_generic *generic,
+			  const struct rawpmu_info *cpu);
+uint64_t rawpmu_cpu_counters(const struct rawpmu_info *cpu);
+
+/* At most one of `listed` and `generic` is set; neither, for a raw event. */
+void rawpmu_event_resolve(struct rawpmu_event *event,
+			  const struct rawpmu_target *target,
+			  const struct rawpmu_spec *spec,
+			  const struct rawpmu_listed *listed,
+			  const struct rawpmu_generic *generic);
+
+/* Takes on the counters, flags and errata of one listed event. */
+void rawpmu_event_adopt(struct rawpmu_event *event,
+			const struct rawpmu_target *target,
+			const struct rawpmu_listed *listed);
+/* The same for the listed events nearest to need.config and need.extra_value. */
+void rawpmu_event_adopt_kin(struct rawpmu_event *event,
+			    const struct rawpmu_target *target);
+
+void rawpmu_event_add_caveats(struct rawpmu_event *event,
+			      const struct rawpmu_target *target);
+/* A failure shows in event->out_of_memory. */
+void rawpmu_event_caveat(struct rawpmu_event *event, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+/* Accepts NULL. */
+void rawpmu_caveats_free(char **caveats);
+
+/* Writes "a, b, c": the names that `name` is most likely a slip for. */
+void rawpmu_nearest_names(const struct rawpmu_list *list, const char *name,
+			  char *text, size_t size);
+
+#endif

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+/* --config FILE: on each line an event, perhaps a label, perhaps a # comment. */
+#include "selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/error.h"
+#include "text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* In "cycles branches", a label would put the wrong name on a count. */
+static bool has_name(const struct rawpmu_selection *selection, const char *text)
+{
+	struct rawpmu_error ignored;
+	struct rawpmu_spec spec;
+
+	return !rawpmu_spec_parse(&spec, text, selection->target->cpu.vendor,
+				  &ignored) &&
+	       *spec.name;
+}
+
+static enum rawpmu_status select_line(struct rawpmu_selection *selection,
+				      char *line, struct rawpmu_error *error)
+{
+	char *label;
+
+	/* Not only on the first line: files get joined with cat. */
+	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		line += strlen(BYTE_ORDER_MARK);
+	*strchrnul(line, '#') = 0;
+	for (char *tab = line; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	line = rawpmu_text_trim(line);
+	if (!*line)
+		return RAWPMU_OK;
+
+	label = line + rawpmu_spec_length(line, ", ");
+	if (*label == ',')
+		return rawpmu_bad_input(
+			error, "write one event a line, with no comma");
+	if (!*label)
+		return rawpmu_select(selection, line, NULL, error);
+	*label = 0;
+	label = rawpmu_text_trim(label + 1);
+	if (strlen(label) > RAWPMU_MAX_SPEC)
+		return rawpmu_bad_input(error, "a label has at most %d bytes",
+					RAWPMU_MAX_SPEC);
+	if (has_name(selection, line))
+		return rawpmu_bad_input(
+			error,
+			"'%s' follows the name '%s'; write one event a line, and a comment after '#'",
+			label, line);
+	return rawpmu_select(selection, line, label, error);
+}
+
+static enum rawpmu_status select_lines(struct rawpmu_selection *selection,
+				       char *text, const char *path,
+				       struct rawpmu_error *error)
+{
+	size_t before = selection->count;
+
+	for (size_t number = 1; *text; number++) {
+		char *line = text, *end = text + strcspn(text, "\r\n");
+
+		text = end + (strncmp(end, "\r\n", 2) ? !!*end : 2);
+		*end = 0;
+		if (select_line(selection, line, error))
+			return rawpmu_error_prefix(error, "%s:%zu", path,
+						   number);
+	}
+	if (selection->count == before)
+		return rawpmu_bad_input(error, "%s has no events", path);
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_select_stream(struct rawpmu_selection *selection,
+					FILE *file, const char *path,
+					struct rawpmu_error *error)
+{
+	char *text = malloc(RAWPMU_MAX_EVENT_FILE + 1);
+	enum rawpmu_status status;
+	size_t size;
+
+	if (!text)
+		return rawpmu_no_memory(error);
+	size = fread(text, 1, RAWPMU_MAX_EVENT_FILE + 1, file);
+	if (ferror(file)) {
+		status = rawpmu_bad_input(error, "cannot read %s: %m", path);
+	} else if (size > RAWPMU_MAX_EVENT_FILE) {
+		status = rawpmu_bad_input(error, "%s is larger than %d MiB",
+					  path, RAWPMU_MAX_EVENT_FILE >> 20);
+	} else if (memchr(text, 0, size)) {
+		status = rawpmu_bad_input(
+			error, "%s is UTF-16 or binary; save it as UTF-8",
+			path);
+	} else {
+		text[size] = 0;
+		status = select_lines(selection, text, path, error);
+	}
+	free(text);
+	return status;
+}
+
+enum rawpmu_status rawpmu_select_file(struct rawpmu_selection *selection,
+				      const char *path,
+				      struct rawpmu_error *error)
+{
+	FILE *file = fopen(path, "re");
+	enum rawpmu_status status;
+
+	if (!file)
+		return rawpmu_bad_input(error, "cannot read %s: %m", path);
+	status = rawpmu_select_stream(selection, file, path, error);
+	fclose(file);
+	return status;
+}

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Counters are a bipartite matching of tenants to cells, grown by augmenting
+ * paths. The two offcore registers of a pass, which events with equal values
+ * share, do not fit that model: a backtracking search pins each offcore event
+ * to a pass, and the matching says whether the rest still fits around it.
+ */
+#include "grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Divided by the passes. Short lists are searched in full well within it. */
+#define RETRY_BUDGET (1U << 17)
+
+static void occupy(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
+		   int pass, uint64_t counter)
+{
+	grid->passes[pass].cells[counter] = tenant;
+	grid->passes[pass].taken |= 1ULL << counter;
+	tenant->pass = pass;
+	tenant->counter = (int)counter;
+}
+
+/* A cell that led nowhere stays a dead end until the matching changes. */
+static void forget_visits(struct rawpmu_grid *grid)
+{
+	grid->visit++;
+	grid->searched = 0;
+}
+
+static void vacate(struct rawpmu_grid *grid, const struct rawpmu_tenant *tenant)
+{
+	grid->passes[tenant->pass].cells[tenant->counter] = NULL;
+	grid->passes[tenant->pass].taken &= ~(1ULL << tenant->counter);
+	if (grid->first_free[tenant->counter] > tenant->pass)
+		grid->first_free[tenant->counter] = tenant->pass;
+	forget_visits(grid);
+}
+
+/* The earliest pass that the tenant can have `counter` in, or pass_count. */
+static int free_pass(struct rawpmu_grid *grid,
+		     const struct rawpmu_tenant *tenant, uint64_t counter)
+{
+	int *first = &grid->first_free[counter];
+
+	if (tenant->pinned)
+		return grid->passes[tenant->pass].taken >> counter & 1 ?
+			       grid->pass_count :
+			       tenant->pass;
+	while (*first < grid->pass_count &&
+	       grid->passes[*first].taken >> counter & 1)
+		++*first;
+	return *first;
+}
+
+static bool take_free_cell(struct rawpmu_grid *grid,
+			   struct rawpmu_tenant *tenant, uint64_t counters)
+{
+	int best_pass = grid->pass_count;
+	uint64_t best_counter = 0;
+
+	for (uint64_t left = tenant->counters & counters; left;
+	     left &= left - 1) {
+		uint64_t counter = __builtin_ctzll(left);
+		int pass = free_pass(grid, tenant, counter);
+
+		if (pass < best_pass) {
+			best_pass = pass;
+			best_counter = counter;
+		}
+	}
+	if (best_pass == grid->pass_count)
+		return false;
+	occupy(grid, tenant, best_pass, best_counter);
+	return true;
+}
+
+static bool find_cell(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant);
+
+static bool displace(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
+		     int pass, uint64_t counter)
+{
+	struct rawpmu_grid_pass *row = &grid->passes[pass];
+
+	if (!row->cells[counter] || row->visited[counter] == grid->visit)
+		return false;
+	row->visited[counter] = grid->visit;
+	if (!find_cell(grid, row->cells[counter]))
+		return false;
+	occupy(grid, tenant, pass, counter);
+	return true;
+}
+
+static bool find_cell(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant)
+{
+	if (take_free_cell(grid, tenant, ~RAWPMU_GENERAL_COUNTERS) ||
+	    take_free_cell(grid, tenant, ~grid->placement->last_resort) ||
+	    take_free_cell(grid, tenant, UINT64_MAX))
+		return true;
+
+	for (uint64_t left = tenant->counters; left; left &= left - 1) {
+		uint64_t counter = __builtin_ctzll(left);
+
+		if (tenant->pinned) {
+			if (displace(grid, tenant, tenant->pass, counter))
+				return true;
+		} else if (!(grid->searched >> counter & 1)) {
+			grid->searched |= 1ULL << counter;
+			for (int pass = 0; pass < grid->pass_count; pass++)
+				if (displace(grid, tenant, pass, counter))
+					return true;
+		}
+	}
+	return false;
+}
+
+static bool admit(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant)
+{
+	if (!find_cell(grid, tenant))
+		return false;
+	forget_visits(grid);
+	return true;
+}
+
+static bool admit_to_pass(struct rawpmu_grid *grid,
+			  struct rawpmu_tenant *tenant, int pass)
+{
+	tenant->pinned = true;
+	tenant->pass = pass;
+	return admit(grid, tenant);
+}
+
+/* The registers of a pass that are worth trying for `need`. */
+static unsigned int offcore_choices(const struct rawpmu_grid_pass *row,
+				    const struct rawpmu_need *need)
+{
+	unsigned int unused = 0;
+
+	for (unsigned int i = 0; i < 2; i++) {
+		unsigned int extra = need->extra & RAWPMU_EXTRA_OFFCORE_0 << i;
+
+		if (!row->offcore_users[i])
+			unused |= extra;
+		else if (extra && row->offcore_value[i] == need->extra_value)
+			return extra;
+	}
+	return unused;
+}
+
+static bool pin_offcore(struct rawpmu_grid *grid, size_t next);
+
+static bool give_register(struct rawpmu_grid *grid, size_t next,
+			  struct rawpmu_grid_pass *row, unsigned int choices)
+{
+	struct rawpmu_tenant *tenant = grid->offcore[next];
+
+	for (unsigned int i = 0; i < 2 && grid->retries_left; i++) {
+		tenant->extra = choices & RAWPMU_EXTRA_OFFCORE_0 << i;
+		if (!tenant->extra)
+			continue;
+		row->offcore_value[i] = tenant->need->extra_value;
+		row->offcore_users[i]++;
+		if (pin_offcore(grid, next + 1))
+			return true;
+		row->offcore_users[i]--;
+		grid->retries_left -= grid->retries_left > 0;
+	}
+	return false;
+}
+
+static bool pin_offcore(struct rawpmu_grid *grid, size_t next)
+{
+	struct rawpmu_tenant *tenant;
+
+	if (next == grid->offcore_count)
+		return true;
+	tenant = grid->offcore[next];
+	for (int p = 0; p < grid->shared_passes && grid->retries_left; p++) {
+		struct rawpmu_grid_pass *row = &grid->passes[p];
+		bool untouched = !row->offcore_users[0] &&
+				 !row->offcore_users[1];
+		unsigned int choices = offcore_choices(row, tenant->need);
+
+		if (choices && admit_to_pass(grid, tenant, p)) {
+			if (give_register(grid, next, row, choices))
+				return true;
+			vacate(grid, tenant);
+		}
+		/* All later passes are untouched too, and so no better. */
+		if (untouched)
+			break;
+	}
+	return false;
+}
+
+/* The pickiest first, then equal values together, so that few retries follow. */
+static int compare_offcore(const void *left, const void *right)
+{
+	const struct rawpmu_need *a = (*(struct rawpmu_tenant **)left)->need;
+	const struct rawpmu_need *b = (*(struct rawpmu_tenant **)right)->need;
+
+	if (a->extra != b->extra)
+		return a->extra < b->extra ? -1 : 1;
+	if (a->extra_value != b->extra_value)
+		return a->extra_value < b->extra_value ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+static uint64_t avoiding(uint64_t counters, uint64_t avoid)
+{
+	return counters & ~avoid ?: counters;
+}
+
+static bool admit_riders(struct rawpmu_grid *grid, uint64_t avoid)
+{
+	const struct rawpmu_placement *placement = grid->placement;
+
+	for (int p = 0; p < grid->pass_count; p++) {
+		for (int r = 0; r < RAWPMU_GRID_RIDERS; r++) {
+			struct rawpmu_tenant *rider =
+				&grid->passes[p].riders[r];
+
+			rider->need = &placement->riders[r];
+			rider->counters = avoiding(
+				rider->need->counters |
+					placement->displaced_riders[r].counters,
+				avoid);
+			if (rider->need->counters &&
+			    !admit_to_pass(grid, rider, p))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Each takes one of the last passes, in order, and closes its general counters. */
+static bool admit_loners(struct rawpmu_grid *grid)
+{
+	grid->shared_passes = grid->pass_count;
+	for (size_t i = grid->count; i--;) {
+		struct rawpmu_tenant *tenant = &grid->tenants[i];
+
+		if (!tenant->need->alone)
+			continue;
+		if (!grid->shared_passes ||
+		    !admit_to_pass(grid, tenant, --grid->shared_passes))
+			return false;
+		grid->passes[tenant->pass].taken |= RAWPMU_GENERAL_COUNTERS;
+	}
+	return true;
+}
+
+bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
+{
+	memset(grid->passes, 0, pass_count * sizeof(*grid->passes));
+	memset(grid->first_free, 0, sizeof(grid->first_free));
+	grid->pass_count = pass_count;
+	grid->offcore_count = 0;
+	grid->retries_left = RETRY_BUDGET / pass_count;
+	forget_visits(grid);
+	for (size_t i = 0; i < grid->count; i++) {
+		const struct rawpmu_need *need = grid->tenants[i].need;
+
+		grid->tenants[i] = (struct rawpmu_tenant){
+			.need = need,
+			.counters = avoiding(need->counters, avoid),
+			.extra = need->extra & -need->extra,
+		};
+	}
+	if (!admit_riders(grid, avoid) || !admit_loners(grid))
+		return false;
+
+	for (size_t i = 0; i < grid->count; i++) {
+		struct rawpmu_tenant *tenant = &grid->tenants[i];
+
+		if (tenant->need->alone)
+			continue;
+		if (tenant->need->extra & RAWPMU_EXTRA_OFFCORE)
+			grid->offcore[grid->offcore_count++] = tenant;
+		else if (!admit(grid, tenant))
+			return false;
+	}
+	qsort(grid->offcore, grid->offcore_count,
+	      sizeof(struct rawpmu_tenant *), compare_offcore);
+	return pin_offcore(grid, 0);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* Decides whether some events fit a given number of passes, and how. */
+#ifndef RAWPMU_LIB_EVENTS_GRID_H
+#define RAWPMU_LIB_EVENTS_GRID_H
+
+#include "place.h"
+
+#define RAWPMU_GRID_COUNTERS (RAWPMU_FIRST_FIXED + RAWPMU_MAX_FIXED)
+/* Instructions and cycles. Reference cycles only fill a gap afterwards. */
+#define RAWPMU_GRID_RIDERS RAWPMU_RIDER_REF_CYCLES
+
+/* Something that takes a cell: one counter for one pass. */
+struct rawpmu_tenant {
+	const struct rawpmu_need *need;
+	uint64_t counters;
+	int pass, counter;
+	bool pinned; /* to its pass */
+	unsigned int extra; /* the one register that it was given */
+};
+
+struct rawpmu_grid_pass {
+	struct rawpmu_tenant *cells[RAWPMU_GRID_COUNTERS];
+	unsigned int visited[RAWPMU_GRID_COUNTERS];
+	struct rawpmu_tenant riders[RAWPMU_GRID_RIDERS];
+	uint64_t taken; /* or closed, beside an event that must be alone */
+	uint64_t offcore_value[2];
+	unsigned int offcore_users[2];
+};
+
+struct rawpmu_grid {
+	/* The caller sets these, and the need of each tenant. */
+	const struct rawpmu_placement *placement;
+	struct rawpmu_tenant *tenants;
+	size_t count;
+	struct rawpmu_tenant **offcore; /* room for `count` */
+	struct rawpmu_grid_pass *passes; /* room for any pass count tried */
+
+	int pass_count;
+	int shared_passes; /* the first ones; in each other, an event is alone */
+	size_t offcore_count;
+	int first_free[RAWPMU_GRID_COUNTERS]; /* no earlier pass has it free */
+	uint64_t searched; /* counters visited in every pass */
+	unsigned int visit;
+	unsigned int retries_left;
+};
+
+/* Only a tenant that has no other choice gets one of the counters in `avoid`. */
+bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid);
+
+#endif

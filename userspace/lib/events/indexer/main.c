@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+/* Run by `make events`: indexes each list that a copy of Linux's mapfile names. */
+#include <err.h>
+#include <string.h>
+
+#include "lib/events/list.h"
+#include "lib/events/mapfile.h"
+
+static void index_list(const char *from, const char *to,
+		       const struct rawpmu_map_row *row)
+{
+	char json[PATH_MAX], index[PATH_MAX];
+	struct rawpmu_error error;
+	struct rawpmu_list list;
+
+	if (strchr(row->file, '/'))
+		errx(RAWPMU_BAD_INPUT,
+		     "%s is not in Linux's layout; use it through --event-dir",
+		     from);
+	snprintf(json, sizeof(json), "%s/%s", from, row->file);
+	snprintf(index, sizeof(index), "%s/%s" RAWPMU_INDEX_SUFFIX, to,
+		 row->file);
+	if (rawpmu_list_read_json(&list, json, row->vendor, &error) ||
+	    rawpmu_list_write_index(&list, index, &error))
+		errx((int)error.status, "%s", error.message);
+	rawpmu_list_free(&list);
+}
+
+int main(int argc, char **argv)
+{
+	struct rawpmu_mapfile map;
+	struct rawpmu_map_row row;
+
+	if (argc != 3)
+		errx(RAWPMU_BAD_INPUT, "usage: %s LISTS OUTPUT", argv[0]);
+	if (!rawpmu_mapfile_open(&map, argv[1]))
+		err(RAWPMU_BAD_INPUT, "cannot read %s/mapfile.csv", argv[1]);
+	while (rawpmu_mapfile_next(&map, &row))
+		index_list(argv[1], argv[2], &row);
+	rawpmu_mapfile_close(&map);
+	return 0;
+}

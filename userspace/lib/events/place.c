@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: MIT
+/* Merges aliases, finds the fewest passes, and writes out the counter sets. */
+#include "place.h"
+
+#include <stdlib.h>
+
+#include "grid.h"
+#include "lib/error.h"
+
+/* In place of a tenant's index: the need is rider r, which is there anyway. */
+#define CARRIED(r) (-1 - (r))
+
+struct placer {
+	struct rawpmu_placement *placement;
+	struct rawpmu_grid grid;
+	struct rawpmu_need *merged; /* one for each tenant */
+	int *tenant_of; /* one for each need */
+};
+
+static bool is_within(const struct rawpmu_need *inner,
+		      const struct rawpmu_need *outer)
+{
+	return !(inner->counters & ~outer->counters) &&
+	       !(inner->extra & ~outer->extra);
+}
+
+static bool counts_the_same(const struct rawpmu_need *a,
+			    const struct rawpmu_need *b)
+{
+	return a->config == b->config && a->extra_value == b->extra_value &&
+	       !a->extra == !b->extra;
+}
+
+static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
+{
+	struct rawpmu_grid *grid = &placer->grid;
+	size_t i;
+
+	for (int r = 0; r < RAWPMU_GRID_RIDERS; r++) {
+		const struct rawpmu_need *rider = &placer->placement->riders[r];
+
+		if (rider->counters && !need->alone &&
+		    counts_the_same(need, rider) && is_within(rider, need))
+			return CARRIED(r);
+	}
+	for (i = 0; i < grid->count; i++) {
+		struct rawpmu_need *other = &placer->merged[i];
+		bool alone = other->alone || need->alone;
+
+		if (!counts_the_same(need, other))
+			continue;
+		if (is_within(need, other))
+			*other = *need;
+		else if (!is_within(other, need))
+			continue;
+		other->alone = alone;
+		return (int)i;
+	}
+	placer->merged[i] = *need;
+	grid->tenants[i].need = &placer->merged[i];
+	return (int)grid->count++;
+}
+
+/* A rider that was asked for must have its own fixed counter in some pass. */
+static int passes_for_riders(const struct placer *placer)
+{
+	const struct rawpmu_placement *placement = placer->placement;
+	int most = 1;
+
+	for (size_t i = 0; i < placement->count; i++) {
+		uint64_t fixed = placement->needs[i].counters &
+				 ~RAWPMU_GENERAL_COUNTERS;
+		int passes = 1;
+
+		if (placer->tenant_of[i] >= 0)
+			continue;
+		for (size_t t = 0; t < placer->grid.count; t++)
+			passes += !!(placer->merged[t].counters & fixed);
+		if (passes > most)
+			most = passes;
+	}
+	return most;
+}
+
+/* Doubles, then bisects. Leaves the grid filled. */
+static bool fill_fewest_passes(struct placer *placer)
+{
+	struct rawpmu_grid *grid = &placer->grid;
+	int enough = passes_for_riders(placer), too_few = enough - 1;
+	int most = (int)grid->count + 1;
+
+	while (!rawpmu_grid_fill(grid, enough, 0)) {
+		if (enough == most)
+			return false;
+		too_few = enough;
+		enough = 2 * enough < most ? 2 * enough : most;
+	}
+	while (enough - too_few > 1) {
+		int middle = (too_few + enough) / 2;
+
+		if (rawpmu_grid_fill(grid, middle, 0))
+			enough = middle;
+		else
+			too_few = middle;
+	}
+	return rawpmu_grid_fill(grid, enough, placer->placement->last_resort) ||
+	       rawpmu_grid_fill(grid, enough, 0);
+}
+
+static struct rawpmu_counter fixed_counter(int index, uint64_t config)
+{
+	return (struct rawpmu_counter){
+		.kind = RAWPMU_COUNTER_FIXED,
+		.index = index,
+		.config =
+			(config & RAWPMU_SELECT_KERNEL ? RAWPMU_FIXED_KERNEL :
+							 0) |
+			(config & RAWPMU_SELECT_USER ? RAWPMU_FIXED_USER : 0) |
+			(config & RAWPMU_SELECT_ANY_THREAD ?
+				 RAWPMU_FIXED_ANY_THREAD :
+				 0),
+	};
+}
+
+static struct rawpmu_counter counter_of(const struct rawpmu_tenant *tenant)
+{
+	const struct rawpmu_need *need = tenant->need;
+	struct rawpmu_counter counter = { .kind = RAWPMU_COUNTER_GENERAL,
+					  .index = tenant->counter,
+					  .config = need->config,
+					  .extra_value = need->extra_value };
+
+	if (tenant->counter >= RAWPMU_FIRST_FIXED)
+		return fixed_counter(tenant->counter - RAWPMU_FIRST_FIXED,
+				     need->config);
+	if (tenant->extra == RAWPMU_EXTRA_FRONTEND)
+		counter.extra_msr = RAWPMU_MSR_FRONTEND;
+	if (tenant->extra == RAWPMU_EXTRA_OFFCORE_0)
+		counter.extra_msr = RAWPMU_MSR_OFFCORE_0;
+	if (tenant->extra == RAWPMU_EXTRA_OFFCORE_1) {
+		counter.extra_msr = RAWPMU_MSR_OFFCORE_1;
+		counter.config = need->second_config;
+	}
+	return counter;
+}
+
+/* A set holds its fixed counters first, each kind in rising order. */
+static int counter_at(int position)
+{
+	return (position + RAWPMU_FIRST_FIXED) % RAWPMU_GRID_COUNTERS;
+}
+
+static int slot_of(const struct rawpmu_grid *grid,
+		   const struct rawpmu_tenant *tenant)
+{
+	int slot = 0;
+
+	for (int i = 0; counter_at(i) != tenant->counter; i++)
+		slot += !!grid->passes[tenant->pass].cells[counter_at(i)];
+	return slot;
+}
+
+/* Its fixed counter, unless an event has programmed that in another way. */
+static struct rawpmu_tenant *seat_reference(struct rawpmu_grid_pass *row,
+					    struct rawpmu_tenant *reference)
+{
+	struct rawpmu_tenant **cell;
+
+	if (!reference->need->counters)
+		return NULL;
+	reference->counter = __builtin_ctzll(reference->need->counters);
+	cell = &row->cells[reference->counter];
+	*cell = *cell ?: reference;
+	return counts_the_same((*cell)->need, reference->need) ? *cell : NULL;
+}
+
+static void write_pass(struct placer *placer, int index,
+		       struct rawpmu_tenant *reference)
+{
+	struct rawpmu_placement *placement = placer->placement;
+	struct rawpmu_grid_pass *row = &placer->grid.passes[index];
+	struct rawpmu_pass *pass = &placement->passes[index];
+	const struct rawpmu_tenant *seated;
+
+	reference->pass = index;
+	seated = seat_reference(row, reference);
+	pass->riders[RAWPMU_RIDER_REF_CYCLES] =
+		seated ? slot_of(&placer->grid, seated) : RAWPMU_NO_SLOT;
+	for (int r = 0; r < RAWPMU_GRID_RIDERS; r++) {
+		struct rawpmu_tenant *rider = &row->riders[r];
+
+		pass->riders[r] = RAWPMU_NO_SLOT;
+		if (!rider->need->counters)
+			continue;
+		pass->riders[r] = slot_of(&placer->grid, rider);
+		if (!(rider->need->counters >> rider->counter & 1))
+			rider->need = &placement->displaced_riders[r];
+	}
+	for (int i = 0; i < RAWPMU_GRID_COUNTERS; i++)
+		if (row->cells[counter_at(i)])
+			pass->set.counters[pass->set.count++] =
+				counter_of(row->cells[counter_at(i)]);
+}
+
+static const struct rawpmu_tenant *tenant_at(const struct placer *placer,
+					     size_t need)
+{
+	const struct rawpmu_grid_pass *row = placer->grid.passes;
+	int index = placer->tenant_of[need], rider = CARRIED(index);
+
+	if (index >= 0)
+		return &placer->grid.tenants[index];
+	/* passes_for_riders() has made sure that there is such a pass. */
+	while (row->riders[rider].need != &placer->placement->riders[rider])
+		row++;
+	return &row->riders[rider];
+}
+
+static enum rawpmu_status place(struct placer *placer,
+				struct rawpmu_error *error)
+{
+	struct rawpmu_placement *placement = placer->placement;
+	struct rawpmu_tenant reference = {
+		.need = &placement->riders[RAWPMU_RIDER_REF_CYCLES]
+	};
+
+	for (size_t i = 0; i < placement->count; i++)
+		if (placement->needs[i].counters)
+			placer->tenant_of[i] =
+				tenant_for(placer, &placement->needs[i]);
+	if (!fill_fewest_passes(placer))
+		return rawpmu_fail(
+			error,
+			"this CPU has too few counters for these events beside instructions and cycles");
+
+	placement->pass_count = placer->grid.pass_count;
+	placement->passes =
+		calloc(placement->pass_count, sizeof(*placement->passes));
+	if (!placement->passes)
+		return rawpmu_no_memory(error);
+	for (int p = 0; p < placer->grid.pass_count; p++)
+		write_pass(placer, p, &reference);
+	for (size_t i = 0; i < placement->count; i++) {
+		const struct rawpmu_tenant *tenant;
+
+		if (!placement->needs[i].counters)
+			continue;
+		tenant = tenant_at(placer, i);
+		placement->positions[i].pass = tenant->pass;
+		placement->positions[i].slot = slot_of(&placer->grid, tenant);
+	}
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_place(struct rawpmu_placement *placement,
+				struct rawpmu_error *error)
+{
+	size_t room = placement->count + 1;
+	struct placer placer = {
+		.placement = placement,
+		.merged = calloc(room, sizeof(*placer.merged)),
+		.tenant_of = calloc(room, sizeof(*placer.tenant_of)),
+		.grid.placement = placement,
+		.grid.tenants = calloc(room, sizeof(*placer.grid.tenants)),
+		.grid.offcore = calloc(room, sizeof(struct rawpmu_tenant *)),
+		.grid.passes = calloc(room, sizeof(*placer.grid.passes)),
+	};
+	enum rawpmu_status status;
+
+	placement->passes = NULL;
+	if (placer.merged && placer.tenant_of && placer.grid.tenants &&
+	    placer.grid.offcore && placer.grid.passes)
+		status = place(&placer, error);
+	else
+		status = rawpmu_no_memory(error);
+	free(placer.merged);
+	free(placer.tenant_of);
+	free(placer.grid.tenants);
+	free(placer.grid.offcore);
+	free(placer.grid.passes);
+	return status;
+}

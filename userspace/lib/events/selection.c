@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: MIT
+#include "selection.h"
+
+#include <fnmatch.h>
+#include <jansson.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/error.h"
+#include "text.h"
+
+/* Of a bad event's text, enough to recognise it. */
+#define SHOWN "%.120s"
+
+enum rawpmu_status rawpmu_error_prefix(struct rawpmu_error *error,
+				       const char *format, ...)
+{
+	struct rawpmu_error cause = *error;
+	char prefix[sizeof(cause.message) / 2];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(prefix, sizeof(prefix), format, args);
+	va_end(args);
+	rawpmu_set_error(error, cause.status, "%s: %s", prefix, cause.message);
+	return cause.status;
+}
+
+/* Takes over the event's caveats, also on failure. */
+static enum rawpmu_status append(struct rawpmu_selection *selection,
+				 struct rawpmu_event *event, const char *name,
+				 const char *suffix, struct rawpmu_error *error)
+{
+	if (selection->count == RAWPMU_MAX_EVENTS) {
+		rawpmu_caveats_free(event->caveats);
+		return rawpmu_bad_input(error, "more than %d events",
+					RAWPMU_MAX_EVENTS);
+	}
+	if (selection->count == selection->capacity) {
+		size_t capacity = 2 * selection->capacity ?: 8;
+		struct rawpmu_event *events = reallocarray(
+			selection->events, capacity, sizeof(*events));
+
+		if (events) {
+			selection->events = events;
+			selection->capacity = capacity;
+		}
+	}
+	if (selection->count == selection->capacity || event->out_of_memory ||
+	    asprintf(&event->name, "%s%s", name, suffix) < 0) {
+		rawpmu_caveats_free(event->caveats);
+		return rawpmu_no_memory(error);
+	}
+	selection->events[selection->count++] = *event;
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_select_listed(struct rawpmu_selection *selection,
+					const struct rawpmu_listed *listed,
+					struct rawpmu_error *error)
+{
+	static const struct rawpmu_spec plain = { .counter =
+							  RAWPMU_ANY_COUNTER };
+	const struct rawpmu_target *target = selection->target;
+	struct rawpmu_event event;
+
+	rawpmu_event_resolve(&event, target, &plain, listed, NULL);
+	return append(selection, &event,
+		      rawpmu_list_text(&target->list, listed->name), "", error);
+}
+
+static enum rawpmu_status refuse_unknown(const struct rawpmu_target *target,
+					 const char *name, const char *text,
+					 struct rawpmu_error *error)
+{
+	char nearest[512];
+
+	rawpmu_nearest_names(&target->list, name, nearest, sizeof(nearest));
+	if (!target->list.count)
+		return rawpmu_bad_input(
+			error,
+			"unknown event '" SHOWN
+			"': %s. Raw events work without a list, and so do perf's names, such as %s",
+			text, target->no_list.message, nearest);
+	if (!strncmp(name, "unc_", strlen("unc_")))
+		return rawpmu_bad_input(
+			error,
+			"'" SHOWN
+			"' is an uncore event, and rawpmu counts in the core only",
+			text);
+	return rawpmu_bad_input(error,
+				"unknown event '" SHOWN
+				"' on %s; the nearest are %s",
+				text, target->model, nearest);
+}
+
+static enum rawpmu_status refuse_event(const char *text, const char *refusal,
+				       struct rawpmu_error *error)
+{
+	return rawpmu_bad_input(error, "cannot count '" SHOWN "': %s", text,
+				refusal);
+}
+
+/* What follows the pattern in `text`, to go on each match's name. */
+static void modifiers_of(const struct rawpmu_spec *spec, const char *text,
+			 char suffix[RAWPMU_MAX_SPEC + 1])
+{
+	const char *pattern = strcasestr(text, spec->name) ?: text;
+	const char *rest = pattern + strnlen(pattern, strlen(spec->name));
+
+	/* cpu/PATTERN,TERMS/ is PATTERN/TERMS/, and cpu/PATTERN/u PATTERN:u. */
+	rest += strspn(rest, RAWPMU_BLANKS);
+	if (pattern == text || !*rest)
+		snprintf(suffix, RAWPMU_MAX_SPEC + 1, "%s", rest);
+	else if (*rest == ',')
+		snprintf(suffix, RAWPMU_MAX_SPEC + 1, "/%s", rest + 1);
+	else
+		snprintf(suffix, RAWPMU_MAX_SPEC + 1, "%s%s",
+			 rest[1] && rest[1] != ':' ? ":" : "", rest + 1);
+}
+
+static enum rawpmu_status select_matches(struct rawpmu_selection *selection,
+					 const struct rawpmu_spec *spec,
+					 const char *text,
+					 struct rawpmu_error *error)
+{
+	const struct rawpmu_target *target = selection->target;
+	const char *refused_name = NULL, *refusal = NULL;
+	size_t first = selection->count, refused = 0;
+	char suffix[RAWPMU_MAX_SPEC + 1];
+
+	modifiers_of(spec, text, suffix);
+	for (const struct rawpmu_listed *listed = target->list.events;
+	     listed != rawpmu_list_end(&target->list); listed++) {
+		const char *name =
+			rawpmu_list_text(&target->list, listed->name);
+		struct rawpmu_event event;
+
+		if (fnmatch(spec->name, name, 0))
+			continue;
+		rawpmu_event_resolve(&event, target, spec, listed, NULL);
+		if (event.refusal && !selection->keep_refused) {
+			rawpmu_caveats_free(event.caveats);
+			refused_name = refused_name ?: name;
+			refusal = refusal ?: event.refusal;
+			refused++;
+		} else if (append(selection, &event, name, suffix, error)) {
+			return error->status;
+		}
+	}
+	if (selection->count == first)
+		return refusal ?
+			       refuse_event(text, refusal, error) :
+			       refuse_unknown(target, spec->name, text, error);
+	if (refused)
+		rawpmu_event_caveat(
+			&selection->events[first],
+			"%zu more that match '%s' are left out, such as %s: %s",
+			refused, text, refused_name, refusal);
+	return RAWPMU_OK;
+}
+
+/* A name goes into tables and JSON as it is. */
+static bool is_printable(const char *text)
+{
+	json_t *utf8 = json_string(text);
+	bool printable = utf8;
+
+	json_decref(utf8);
+	for (; *text; text++)
+		printable &= (unsigned char)*text >= ' ' && *text != '\x7f';
+	return printable;
+}
+
+enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
+				 const char *text, const char *label,
+				 struct rawpmu_error *error)
+{
+	const struct rawpmu_target *target = selection->target;
+	const struct rawpmu_generic *generic = NULL;
+	const struct rawpmu_listed *listed = NULL;
+	struct rawpmu_event event;
+	struct rawpmu_spec spec;
+
+	if (!is_printable(text) || (label && !is_printable(label)))
+		return rawpmu_bad_input(
+			error, "an event or its label is not printable UTF-8");
+	if (rawpmu_spec_parse(&spec, text, target->cpu.vendor, error))
+		return rawpmu_error_prefix(error, "bad event '" SHOWN "'",
+					   text);
+	if (!label && *spec.label)
+		label = spec.label;
+	if (strpbrk(spec.name, "*?[")) {
+		if (label)
+			return refuse_event(text, "a wildcard takes no label",
+					    error);
+		return select_matches(selection, &spec, text, error);
+	}
+	if (*spec.name) {
+		generic = rawpmu_generic_find(spec.name);
+		if (!generic)
+			listed = rawpmu_list_find(&target->list, spec.name);
+		if (!generic && !listed)
+			return refuse_unknown(target, spec.name, text, error);
+	}
+
+	rawpmu_event_resolve(&event, target, &spec, listed, generic);
+	if (!event.refusal)
+		return append(selection, &event, label ?: text, "", error);
+	rawpmu_caveats_free(event.caveats);
+	return refuse_event(text, event.refusal, error);
+}
+
+enum rawpmu_status rawpmu_select_list(struct rawpmu_selection *selection,
+				      const char *list,
+				      struct rawpmu_error *error)
+{
+	enum rawpmu_status status;
+
+	do {
+		size_t length = rawpmu_spec_length(list, ",");
+		char *copy = strndup(list, length);
+		const char *text;
+
+		if (!copy)
+			return rawpmu_no_memory(error);
+		text = rawpmu_text_trim(copy);
+		if (*text)
+			status = rawpmu_select(selection, text, NULL, error);
+		else
+			status = rawpmu_bad_input(
+				error, "the event list has an empty entry");
+		free(copy);
+		list += length;
+	} while (!status && *list++);
+	return status;
+}
+
+void rawpmu_selection_free(struct rawpmu_selection *selection)
+{
+	for (size_t i = 0; i < selection->count; i++) {
+		free(selection->events[i].name);
+		rawpmu_caveats_free(selection->events[i].caveats);
+	}
+	free(selection->events);
+	free(selection->passes);
+	*selection = (struct rawpmu_selection){ .target = selection->target };
+}

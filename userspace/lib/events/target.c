@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+#include "target.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/error.h"
+
+#define LISTS_IN_LINUX "tools/perf/pmu-events/arch/x86"
+#define HOW_TO_GET_A_LIST                                          \
+	"point --event-dir or RAWPMU_EVENT_DIR at " LISTS_IN_LINUX \
+	" of a newer"                                              \
+	" Linux, or at a checkout of github.com/intel/perfmon"
+
+static bool open_below(struct rawpmu_mapfile *map, const char *dir,
+		       const char *below)
+{
+	char path[2 * PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", dir, below);
+	return rawpmu_mapfile_open(map, path);
+}
+
+static bool open_built_lists(struct rawpmu_mapfile *map)
+{
+	char program[PATH_MAX] = "";
+	char *slash = NULL;
+
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) > 0)
+		slash = strrchr(program, '/');
+	if (slash) {
+		*slash = 0;
+		if (open_below(map, program, "events") ||
+		    open_below(map, program, "../share/rawpmu/events"))
+			return true;
+	}
+	/* For other programs that link the library. */
+	return rawpmu_mapfile_open(map, "/usr/local/share/rawpmu/events") ||
+	       rawpmu_mapfile_open(map, "/usr/share/rawpmu/events");
+}
+
+/* Leaves map->file NULL if no lists were built and none were asked for. */
+static enum rawpmu_status open_lists(struct rawpmu_target *target,
+				     struct rawpmu_mapfile *map,
+				     const char *dir,
+				     struct rawpmu_error *error)
+{
+	const char *source = dir ? "--event-dir" : "RAWPMU_EVENT_DIR";
+	const char *chosen = dir ?: secure_getenv(source);
+
+	if (!dir && (!chosen || !*chosen)) {
+		if (!open_built_lists(map))
+			rawpmu_set_error(
+				&target->no_list, RAWPMU_FAILED,
+				"no event lists are installed; run 'make events', or give --event-dir");
+		return RAWPMU_OK;
+	}
+	if (open_below(map, chosen, LISTS_IN_LINUX) ||
+	    rawpmu_mapfile_open(map, chosen))
+		return RAWPMU_OK;
+	return rawpmu_bad_input(error, "%s: cannot read %s/mapfile.csv: %m",
+				source, chosen);
+}
+
+static enum rawpmu_status load_list(struct rawpmu_target *target,
+				    const struct rawpmu_mapfile *map,
+				    const struct rawpmu_map_row *row,
+				    struct rawpmu_error *error)
+{
+	char json[2 * PATH_MAX],
+		index[sizeof(json) + sizeof(RAWPMU_INDEX_SUFFIX)];
+	enum rawpmu_status status = RAWPMU_OK;
+	struct rawpmu_list *list = &target->list;
+
+	snprintf(json, sizeof(json), "%s/%s", map->dir, row->file);
+	snprintf(index, sizeof(index), "%s" RAWPMU_INDEX_SUFFIX, json);
+	memcpy(target->model, row->model, sizeof(target->model));
+	if (!access(index, F_OK))
+		status = rawpmu_list_map_index(list, index, error);
+	else if (!access(json, F_OK))
+		status = rawpmu_list_read_json(list, json, row->vendor, error);
+	else
+		rawpmu_set_error(&target->no_list, RAWPMU_FAILED,
+				 "cannot read the list of %s, %s: %m",
+				 row->model, json);
+
+	target->hybrid = row->core_type;
+	if (rawpmu_list_keep_unit(list, rawpmu_cpu_unit(&target->cpu))) {
+		target->hybrid = true;
+		rawpmu_set_error(
+			&target->no_list, RAWPMU_FAILED,
+			"the list of %s lacks this core type; " HOW_TO_GET_A_LIST,
+			row->model);
+	}
+	return status;
+}
+
+enum rawpmu_status rawpmu_target_open(struct rawpmu_target *target,
+				      const struct rawpmu_info *cpu,
+				      const char *dir,
+				      struct rawpmu_error *error)
+{
+	struct rawpmu_mapfile map;
+	struct rawpmu_map_row row;
+	enum rawpmu_status status;
+	bool found = false;
+
+	*target = (struct rawpmu_target){ .cpu = *cpu,
+					  .design = rawpmu_cpu_design(cpu) };
+	rawpmu_cpu_id(cpu, target->model);
+	status = open_lists(target, &map, dir, error);
+	if (status || !map.file)
+		return status;
+
+	while (!found && rawpmu_mapfile_next(&map, &row))
+		found = rawpmu_map_row_matches(&row, cpu);
+	if (found)
+		status = load_list(target, &map, &row, error);
+	else
+		rawpmu_set_error(
+			&target->no_list, RAWPMU_FAILED,
+			"%s has no list for this CPU, %s; " HOW_TO_GET_A_LIST,
+			map.dir, target->model);
+	rawpmu_mapfile_close(&map);
+	return status;
+}
+
+static enum rawpmu_status refuse_model(struct rawpmu_mapfile *map,
+				       const char *name,
+				       struct rawpmu_error *error)
+{
+	char known[sizeof(error->message)] = "";
+	struct rawpmu_map_row row;
+
+	rewind(map->file);
+	while (rawpmu_mapfile_next(map, &row)) {
+		char word[sizeof(row.model) + 2];
+		size_t used = strlen(known);
+
+		snprintf(word, sizeof(word), " %s,", row.model);
+		if (!strstr(known, word))
+			snprintf(known + used, sizeof(known) - used, "%s",
+				 word);
+	}
+	return rawpmu_bad_input(error, "unknown model '%s'; the lists have%.*s",
+				name, (int)strlen(known) - 1,
+				*known ? known : " none");
+}
+
+static enum rawpmu_status load_model(struct rawpmu_target *target,
+				     struct rawpmu_mapfile *map,
+				     const struct rawpmu_model_choice *choice,
+				     struct rawpmu_error *error)
+{
+	uint32_t type = choice->e_core ? RAWPMU_CORE_TYPE_E :
+					 RAWPMU_CORE_TYPE_P;
+	struct rawpmu_map_row row;
+
+	while (rawpmu_mapfile_next(map, &row)) {
+		if (strcasecmp(row.model, choice->name) != 0 ||
+		    (row.core_type &&
+		     row.core_type >> RAWPMU_CORE_TYPE_SHIFT != type))
+			continue;
+		rawpmu_map_row_example(&row, &target->cpu);
+		target->cpu.core_type = type << RAWPMU_CORE_TYPE_SHIFT;
+		target->cpu.cpu_flags = RAWPMU_CPU_SMT;
+		target->design = rawpmu_cpu_design(&target->cpu);
+		return load_list(target, map, &row, error);
+	}
+	return refuse_model(map, choice->name, error);
+}
+
+static enum rawpmu_status open_named(struct rawpmu_target *target,
+				     const struct rawpmu_model_choice *choice,
+				     struct rawpmu_error *error)
+{
+	struct rawpmu_mapfile map;
+	enum rawpmu_status status;
+
+	*target = (struct rawpmu_target){};
+	status = open_lists(target, &map, choice->dir, error);
+	if (status)
+		return status;
+	if (map.file)
+		status = load_model(target, &map, choice, error);
+	rawpmu_mapfile_close(&map);
+	if (!status && !target->list.count)
+		return rawpmu_fail(error, "%s", target->no_list.message);
+	return status;
+}
+
+enum rawpmu_status
+rawpmu_target_open_model(struct rawpmu_target *target,
+			 const struct rawpmu_model_choice *choice,
+			 struct rawpmu_error *error)
+{
+	enum rawpmu_status status;
+	struct rawpmu_info cpu;
+
+	if (choice->name) {
+		status = open_named(target, choice, error);
+	} else {
+		rawpmu_cpu_identify(&cpu);
+		/* Do not let the answer depend on where this happens to run. */
+		cpu.core_type = choice->e_core ?
+					RAWPMU_CORE_TYPE_E
+						<< RAWPMU_CORE_TYPE_SHIFT :
+					0;
+		status = rawpmu_target_open(target, &cpu, choice->dir, error);
+	}
+	if (!status && choice->e_core && !target->hybrid)
+		status = rawpmu_bad_input(
+			error, "--e-core is for hybrid CPUs, and %s is not one",
+			target->model);
+	if (status) {
+		rawpmu_target_close(target);
+		return status;
+	}
+	if (choice->no_smt) {
+		target->cpu.cpu_flags &=
+			~(RAWPMU_CPU_SMT | RAWPMU_CPU_HYPERVISOR);
+		target->cpu.general_mask = 0;
+	}
+	rawpmu_cpu_imagine(&target->cpu, &target->list);
+	return RAWPMU_OK;
+}
+
+void rawpmu_target_close(struct rawpmu_target *target)
+{
+	rawpmu_list_free(&target->list);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The CPU that events are resolved for, together with its list. */
+#ifndef RAWPMU_LIB_EVENTS_TARGET_H
+#define RAWPMU_LIB_EVENTS_TARGET_H
+
+#include "cpu.h"
+#include "mapfile.h"
+
+struct rawpmu_target {
+	struct rawpmu_info cpu;
+	enum rawpmu_design design;
+	struct rawpmu_list list; /* empty if there is none for this CPU */
+	char model[RAWPMU_MAX_MODEL_NAME]; /* the list's name, or the CPU's id */
+	bool hybrid;
+	struct rawpmu_error no_list; /* why it is empty, and the remedy */
+};
+
+/* A CPU that the module does not describe. Any field may be 0. */
+struct rawpmu_model_choice {
+	const char *name; /* by default, the calling CPU */
+	const char *dir;
+	bool e_core;
+	bool no_smt;
+};
+
+/* With no `dir`: RAWPMU_EVENT_DIR, else the lists that `make events` built. */
+enum rawpmu_status rawpmu_target_open(struct rawpmu_target *target,
+				      const struct rawpmu_info *cpu,
+				      const char *dir,
+				      struct rawpmu_error *error);
+enum rawpmu_status
+rawpmu_target_open_model(struct rawpmu_target *target,
+			 const struct rawpmu_model_choice *choice,
+			 struct rawpmu_error *error);
+void rawpmu_target_close(struct rawpmu_target *target);
+
+#endif
