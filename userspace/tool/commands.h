@@ -8,6 +8,8 @@
 typedef enum rawpmu_status command_fn(int argc, char **argv,
 				      struct rawpmu_error *error);
 
+command_fn command_decode;
+command_fn command_events;
 command_fn command_run;
 
 #endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Events for people, within 80 columns, and for scripts. */
+#ifndef RAWPMU_TOOL_EVENT_PRINT_H
+#define RAWPMU_TOOL_EVENT_PRINT_H
+
+#include "lib/events/selection.h"
+
+/* Starts with `lead`, and lines up the following lines under its end. */
+void print_wrapped(const char *lead, const char *text);
+/* "pmc0-3, pmc6, fixed1", or "none". */
+const char *counters_text(uint64_t counters, char *text, size_t size);
+
+void event_print_caveats(const struct rawpmu_event *event);
+void events_print(const struct rawpmu_selection *selection);
+void events_print_passes(const struct rawpmu_selection *selection);
+enum rawpmu_status events_print_json(const struct rawpmu_selection *selection,
+				     struct rawpmu_error *error);
+
+#endif
