@@ -48,7 +48,7 @@ $(BUILD)/fuzz/events: selftests/fuzz/events.c $(EVENT_LAYER) \
 
 fuzz: $(BUILD)/fuzz/events events
 	RAWPMU_EVENT_DIR=$(BUILD)/events $< -max_total_time=$(FUZZ_SECONDS) \
-		-max_len=600 -timeout=10 -verbosity=0 -print_final_stats=1 \
+		-max_len=600 -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 		-dict=selftests/fuzz/events.dict -artifact_prefix=$(BUILD)/fuzz/ \
 		$(BUILD)/fuzz/corpus selftests/fuzz/seeds
 

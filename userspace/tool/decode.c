@@ -38,7 +38,7 @@ static const struct option long_options[] = {
 	{ "event-dir", required_argument, NULL, OPT_EVENT_DIR },
 	{ "help", no_argument, NULL, 'h' },
 	{ "model", required_argument, NULL, OPT_MODEL },
-	{}
+	{},
 };
 
 #define INTEL RAWPMU_VENDOR_INTEL
@@ -62,7 +62,7 @@ static const struct register_kind {
 	  explain_global_status },
 	{ "PERF_CTL", AMD, 0xc0010200, 6, 2, explain_selector },
 	{ "DATA_SOURCE", INTEL, 0, 1, 1, explain_data_source },
-	{}
+	{},
 };
 
 struct known_register {

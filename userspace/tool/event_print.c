@@ -12,22 +12,26 @@
 static const struct extra_register {
 	unsigned int extra;
 	uint32_t msr;
-} extra_registers[] = { { RAWPMU_EXTRA_OFFCORE_0, RAWPMU_MSR_OFFCORE_0 },
-			{ RAWPMU_EXTRA_OFFCORE_1, RAWPMU_MSR_OFFCORE_1 },
-			{ RAWPMU_EXTRA_FRONTEND, RAWPMU_MSR_FRONTEND },
-			{ RAWPMU_EXTRA_LATENCY, RAWPMU_MSR_LATENCY },
-			{} };
+} extra_registers[] = {
+	{ RAWPMU_EXTRA_OFFCORE_0, RAWPMU_MSR_OFFCORE_0 },
+	{ RAWPMU_EXTRA_OFFCORE_1, RAWPMU_MSR_OFFCORE_1 },
+	{ RAWPMU_EXTRA_FRONTEND, RAWPMU_MSR_FRONTEND },
+	{ RAWPMU_EXTRA_LATENCY, RAWPMU_MSR_LATENCY },
+	{},
+};
 
 static const struct flag_term {
 	uint64_t bit;
 	const char *name;
-} flag_terms[] = { { RAWPMU_SELECT_EDGE, "edge" },
-		   { RAWPMU_SELECT_INVERT, "inv" },
-		   { RAWPMU_SELECT_ANY_THREAD, "any" },
-		   { RAWPMU_SELECT_EQUAL, "eq" },
-		   { RAWPMU_SELECT_IN_TX, "in_tx" },
-		   { RAWPMU_SELECT_IN_TXCP, "in_tx_cp" },
-		   {} };
+} flag_terms[] = {
+	{ RAWPMU_SELECT_EDGE, "edge" },
+	{ RAWPMU_SELECT_INVERT, "inv" },
+	{ RAWPMU_SELECT_ANY_THREAD, "any" },
+	{ RAWPMU_SELECT_EQUAL, "eq" },
+	{ RAWPMU_SELECT_IN_TX, "in_tx" },
+	{ RAWPMU_SELECT_IN_TXCP, "in_tx_cp" },
+	{},
+};
 
 void print_wrapped(const char *lead, const char *text)
 {
@@ -249,16 +253,15 @@ static json_t *event_json(const struct rawpmu_selection *selection,
 		counter = counter_json(counter_bit(
 			rawpmu_selection_counter(selection, event)));
 	}
-	return json_pack("{ss so so so so ss ss? so so? sb ss? so? so?}",
-			 "name", event->name, "config", hex(config_of(need)),
-			 "counters", counters, "errata",
-			 errata_json(event->errata), "notes", notes,
-			 "description", event->summary, "listed_as",
-			 equal_name(selection, event), "extra_msrs", msrs,
-			 "extra_value",
-			 need->extra ? hex(need->extra_value) : NULL, "alone",
-			 need->alone, "refused", event->refusal, "pass", pass,
-			 "counter", counter);
+	return json_pack(
+		"{s:s,s:o,s:o,s:o,s:o,s:s,s:s?,s:o,s:o?,s:b,s:s?,s:o?,s:o?}",
+		"name", event->name, "config", hex(config_of(need)), "counters",
+		counters, "errata", errata_json(event->errata), "notes", notes,
+		"description", event->summary, "listed_as",
+		equal_name(selection, event), "extra_msrs", msrs, "extra_value",
+		need->extra ? hex(need->extra_value) : NULL, "alone",
+		need->alone, "refused", event->refusal, "pass", pass, "counter",
+		counter);
 }
 
 enum rawpmu_status events_print_json(const struct rawpmu_selection *selection,

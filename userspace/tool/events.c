@@ -38,7 +38,7 @@ static const struct option long_options[] = {
 	{ "model", required_argument, NULL, OPT_MODEL },
 	{ "no-smt", no_argument, NULL, OPT_NO_SMT },
 	{ "search", no_argument, NULL, OPT_SEARCH },
-	{}
+	{},
 };
 
 struct events_options {

@@ -165,9 +165,11 @@ void explain_selector(const struct rawpmu_target *target, uint64_t value)
 			    { 1ULL << 34, "PEBS", "adaptive records" },
 			    { 1ULL << 35, "LBR", "logged in branch records" },
 			    {} },
-		amd[] = { { 1ULL << 40, "guest", "counts in guests" },
-			  { 1ULL << 41, "host", "counts in the host" },
-			  {} };
+		amd[] = {
+			{ 1ULL << 40, "guest", "counts in guests" },
+			{ 1ULL << 41, "host", "counts in the host" },
+			{},
+		};
 	uint32_t vendor = target->cpu.vendor;
 	bool is_amd = vendor == RAWPMU_VENDOR_AMD;
 	uint64_t fields = rawpmu_event_code_mask(vendor) |
@@ -198,7 +200,7 @@ void explain_fixed_control(const struct rawpmu_target *target, uint64_t value)
 		"instructions",	    "core cycles",
 		"reference cycles", "top-down slots",
 		"bad speculation",  "front-end bound",
-		"retiring",	    NULL
+		"retiring",	    NULL,
 	};
 	const uint64_t field = ((1U << FIXED_FIELD_BITS) - 1) | FIXED_ADAPTIVE;
 	uint32_t present = target->cpu.fixed_mask ?: USUAL_FIXED_COUNTERS;
@@ -241,7 +243,7 @@ void explain_global_control(const struct rawpmu_target *target, uint64_t value)
 {
 	static const struct named_bit names[] = {
 		{ 1ULL << 48, "metrics", "the top-down metrics are enabled" },
-		{}
+		{},
 	};
 
 	(void)target;
@@ -264,7 +266,7 @@ void explain_global_status(const struct rawpmu_target *target, uint64_t value)
 		{ 1ULL << 61, "uncore", "an uncore counter overflowed" },
 		{ 1ULL << 62, "PEBS", "the debug store reached its threshold" },
 		{ 1ULL << 63, "changed", "the state of the PMU has changed" },
-		{}
+		{},
 	};
 
 	(void)target;

@@ -66,7 +66,7 @@ static const struct source {
 	  "L3 miss; another core had the line modified (HITM)" },
 	{ LION_COVE, 0x10, "memory-side cache hit" },
 	{ LION_COVE, 0x11, "local DRAM" },
-	{}
+	{},
 };
 
 /* The bits of a record's data source field; 0 where a design has none. */
@@ -79,7 +79,7 @@ static const struct layout {
 	{ RAWPMU_DESIGN_GRACEMONT, 0x0f, 1 << 5, 1 << 4, 1 << 6, 0 },
 	{ LATE_ATOMS, 0x1f, 1 << 6, 1 << 5, 1 << 7, 0 },
 	{ LION_COVE, 0xff, 1 << 10, 1 << 11, 1 << 12, 1 << 13 },
-	{}
+	{},
 };
 
 void explain_data_source(const struct rawpmu_target *target, uint64_t value)

@@ -9,12 +9,13 @@ static const struct command {
 	const char *name;
 	command_fn *run;
 	const char *purpose;
-} commands[] = { { "run", command_run, "measure a snippet of code at ring 0" },
-		 { "events", command_events,
-		   "find events; show their encodings and counters" },
-		 { "decode", command_decode,
-		   "explain the value of a PMU register" },
-		 {} };
+} commands[] = {
+	{ "run", command_run, "measure a snippet of code at ring 0" },
+	{ "events", command_events,
+	  "find events; show their encodings and counters" },
+	{ "decode", command_decode, "explain the value of a PMU register" },
+	{},
+};
 
 static void print_usage(FILE *out)
 {

@@ -41,7 +41,7 @@ static const struct quirk {
 	/* AMD's reference for family 17h, "Large Increment per Cycle Events". */
 	{ RAWPMU_DESIGN_ZEN, ALWAYS, 0xff | RAWPMU_SELECT_AMD_EVENT, 0x03,
 	  "undercounts cycles with more than 15 events, since no Merge counter is paired with it" },
-	{}
+	{},
 };
 
 void rawpmu_event_caveat(struct rawpmu_event *event, const char *format, ...)

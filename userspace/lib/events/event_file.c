@@ -9,16 +9,34 @@
 #include "text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
-/* In "cycles branches", a label would put the wrong name on a count. */
-static bool has_name(const struct rawpmu_selection *selection, const char *text)
+/* Tabs, and the no-break spaces of text from a web page, become spaces. */
+static void plain_spaces(char *text)
+{
+	const char *from = text;
+
+	for (; *from; text++, from++) {
+		bool no_break = !strncmp(from, NO_BREAK_SPACE, 2);
+
+		from += no_break;
+		*text = (char)(no_break || *from == '\t' ? ' ' : *from);
+	}
+	*text = 0;
+}
+
+/* "cycles branches" or "r01c2 :k" would put a wrong name on a count. */
+static bool may_be_label(const char *event, const char *label, uint32_t vendor)
 {
 	struct rawpmu_error ignored;
 	struct rawpmu_spec spec;
 
-	return !rawpmu_spec_parse(&spec, text, selection->target->cpu.vendor,
-				  &ignored) &&
-	       *spec.name;
+	if (rawpmu_spec_parse(&spec, event, vendor, &ignored) ||
+	    !strcasecmp(event, label))
+		return true;
+	if (*spec.name || strchr(".:", *label))
+		return false;
+	return rawpmu_spec_parse(&spec, label, vendor, &ignored) || *spec.name;
 }
 
 static enum rawpmu_status select_line(struct rawpmu_selection *selection,
@@ -30,8 +48,7 @@ static enum rawpmu_status select_line(struct rawpmu_selection *selection,
 	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		line += strlen(BYTE_ORDER_MARK);
 	*strchrnul(line, '#') = 0;
-	for (char *tab = line; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
+	plain_spaces(line);
 	line = rawpmu_text_trim(line);
 	if (!*line)
 		return RAWPMU_OK;
@@ -47,10 +64,10 @@ static enum rawpmu_status select_line(struct rawpmu_selection *selection,
 	if (strlen(label) > RAWPMU_MAX_SPEC)
 		return rawpmu_bad_input(error, "a label has at most %d bytes",
 					RAWPMU_MAX_SPEC);
-	if (has_name(selection, line))
+	if (!may_be_label(line, label, selection->target->cpu.vendor))
 		return rawpmu_bad_input(
 			error,
-			"'%s' follows the name '%s'; write one event a line, and a comment after '#'",
+			"'%s' cannot be a label of '%s'; write one event a line, with no spaces in it, and a comment after '#'",
 			label, line);
 	return rawpmu_select(selection, line, label, error);
 }

@@ -207,6 +207,26 @@ static int compare_offcore(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* Spares the search the plain cases of too many values. Needs sorted tenants. */
+static bool has_registers_enough(const struct rawpmu_grid *grid)
+{
+	int values = 0;
+
+	for (size_t i = 0; i < grid->offcore_count; i++) {
+		const struct rawpmu_need *need = grid->offcore[i]->need;
+		const struct rawpmu_need *before = grid->offcore[i - !!i]->need;
+
+		if (!i || need->extra != before->extra)
+			values = 1;
+		else
+			values += need->extra_value != before->extra_value;
+		if (values >
+		    __builtin_popcount(need->extra) * grid->shared_passes)
+			return false;
+	}
+	return true;
+}
+
 static uint64_t avoiding(uint64_t counters, uint64_t avoid)
 {
 	return counters & ~avoid ?: counters;
@@ -283,5 +303,5 @@ bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
 	}
 	qsort(grid->offcore, grid->offcore_count,
 	      sizeof(struct rawpmu_tenant *), compare_offcore);
-	return pin_offcore(grid, 0);
+	return has_registers_enough(grid) && pin_offcore(grid, 0);
 }

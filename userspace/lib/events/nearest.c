@@ -2,6 +2,7 @@
 /* Suggestions for a name that is not known. */
 #include "event.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define SUGGESTIONS 3
@@ -40,11 +41,17 @@ static size_t edit_distance(const char *typed, const char *name)
 static void consider(struct suggestion *best, const char *typed,
 		     const char *name)
 {
-	struct suggestion next = { name, edit_distance(typed, name) };
+	const struct suggestion *worst = &best[SUGGESTIONS - 1];
+	size_t gap = labs((long)strlen(name) - (long)strlen(typed));
+	struct suggestion next = { name, 0 };
 
 	/* A name with a part left off is nearer than its length suggests. */
 	if (strstr(name, typed))
-		next.distance = 1 + next.distance / 16;
+		next.distance = 1 + gap / 16;
+	else if (!worst->name || gap < worst->distance)
+		next.distance = edit_distance(typed, name);
+	else
+		return;
 	for (int i = 0; i < SUGGESTIONS; i++) {
 		struct suggestion other = best[i];
 

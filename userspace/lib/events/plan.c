@@ -12,9 +12,10 @@
 	"its pass uses counter 3, which is sound only while TSX transactions" \
 	" abort (TSX_FORCE_ABORT), so all of them do"
 
-static const char *const default_events[] = { "instructions",  "cycles",
-					      "ref-cycles",    "branches",
-					      "branch-misses", NULL };
+static const char *const default_events[] = {
+	"instructions", "cycles",	 "ref-cycles",
+	"branches",	"branch-misses", NULL,
+};
 
 static void choose_riders(struct rawpmu_placement *placement,
 			  const struct rawpmu_info *cpu)

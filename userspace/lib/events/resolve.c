@@ -9,27 +9,30 @@
 static const struct offcore_code {
 	uint64_t source;
 	unsigned int extra;
-} offcore_codes[] = { { 0x01b7, RAWPMU_EXTRA_OFFCORE_0 },
-		      { 0x01bb,
-			RAWPMU_EXTRA_OFFCORE_1 }, /* P-cores to Ice Lake */
-		      { 0x02b7, RAWPMU_EXTRA_OFFCORE_1 }, /* Atoms */
-		      { 0x012a, RAWPMU_EXTRA_OFFCORE_0 }, /* from Golden Cove */
-		      { 0x012b, RAWPMU_EXTRA_OFFCORE_1 },
-		      {} };
+} offcore_codes[] = {
+	{ 0x01b7, RAWPMU_EXTRA_OFFCORE_0 },
+	{ 0x01bb, RAWPMU_EXTRA_OFFCORE_1 }, /* P-cores to Ice Lake */
+	{ 0x02b7, RAWPMU_EXTRA_OFFCORE_1 }, /* Atoms */
+	{ 0x012a, RAWPMU_EXTRA_OFFCORE_0 }, /* from Golden Cove */
+	{ 0x012b, RAWPMU_EXTRA_OFFCORE_1 },
+	{},
+};
 
 static const struct feature {
 	uint64_t bits;
 	uint32_t cpu_flag;
 	const char *refusal;
-} features[] = { { RAWPMU_SELECT_ANY_THREAD, RAWPMU_CPU_ANY_THREAD,
-		   "this CPU lacks the AnyThread bit" },
-		 { RAWPMU_SELECT_TSX, RAWPMU_CPU_TSX_FILTERS,
-		   "this CPU lacks the TSX filters" },
-		 { RAWPMU_SELECT_UMASK2, RAWPMU_CPU_UMASK2,
-		   "this CPU lacks the extended umask" },
-		 { RAWPMU_SELECT_EQUAL, RAWPMU_CPU_EQUAL,
-		   "this CPU lacks the equal bit" },
-		 {} };
+} features[] = {
+	{ RAWPMU_SELECT_ANY_THREAD, RAWPMU_CPU_ANY_THREAD,
+	  "this CPU lacks the AnyThread bit" },
+	{ RAWPMU_SELECT_TSX, RAWPMU_CPU_TSX_FILTERS,
+	  "this CPU lacks the TSX filters" },
+	{ RAWPMU_SELECT_UMASK2, RAWPMU_CPU_UMASK2,
+	  "this CPU lacks the extended umask" },
+	{ RAWPMU_SELECT_EQUAL, RAWPMU_CPU_EQUAL,
+	  "this CPU lacks the equal bit" },
+	{},
+};
 
 static void refuse(struct rawpmu_event *event, const char *reason)
 {
