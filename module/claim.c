@@ -152,12 +152,10 @@ static int take_unowned(struct file *file, struct rawpmu_head *head)
 int rawpmu_claim_take(struct file *file, struct rawpmu_claim *claim)
 {
 	struct rawpmu_head *head = &claim->head;
-	int err;
+	int err = 0;
 
-	err = rawpmu_check_zero(head, &claim->reserved,
-				sizeof(claim->reserved));
-	if (err)
-		return err;
+	if (!rawpmu_is_zero(head, &claim->reserved, sizeof(claim->reserved)))
+		return -EINVAL;
 
 	mutex_lock(&claim_lock);
 	if (!owner)

@@ -46,7 +46,7 @@ void rawpmu_counting_exit(void)
 	free_percpu(tallies);
 }
 
-/* Returns the differences since the last reading in `sums`, if given. */
+/* Adds what was counted since the last reading to `sums`, if given. */
 static void read_counters(struct tally *tally, u64 *sums)
 {
 	u64 mask = rawpmu_count_mask(rawpmu_pmu_caps(smp_processor_id()));
@@ -109,12 +109,11 @@ static u32 *get_cpus(struct rawpmu_head *head, const u64 *pointer,
 {
 	unsigned int i;
 	u32 *cpus;
-	int err;
+	int err = 0;
 
-	err = rawpmu_check_range(head, count, 1, RAWPMU_MAX_CPUS) ?:
-		      rawpmu_check_zero(head, reserved, sizeof(*reserved));
-	if (err)
-		return ERR_PTR(err);
+	if (!rawpmu_in_range(head, count, 1, RAWPMU_MAX_CPUS) ||
+	    !rawpmu_is_zero(head, reserved, sizeof(*reserved)))
+		return ERR_PTR(-EINVAL);
 	cpus = memdup_user(u64_to_user_ptr(*pointer), *count * sizeof(*cpus));
 	if (IS_ERR(cpus))
 		return cpus;
@@ -142,10 +141,15 @@ int rawpmu_counting_check_idle(unsigned int cpu, struct rawpmu_head *head)
 static int take_cpu(unsigned int cpu, struct rawpmu_start *arg)
 {
 	struct rawpmu_program *program = &per_cpu_ptr(tallies, cpu)->program;
+	int err;
 
-	return rawpmu_counting_check_idle(cpu, &arg->head)		      ?:
-		       rawpmu_pmu_encode(cpu, &arg->set, program, &arg->head) ?:
-		       rawpmu_pmu_take(cpu, program, &arg->head);
+	err = rawpmu_counting_check_idle(cpu, &arg->head);
+	if (err)
+		return err;
+	err = rawpmu_pmu_encode(cpu, &arg->set, program, &arg->head);
+	if (err)
+		return err;
+	return rawpmu_pmu_take(cpu, program, &arg->head);
 }
 
 int rawpmu_counting_start(struct rawpmu_head *head)

@@ -156,8 +156,9 @@ int rawpmu_pmu_registers(struct rawpmu_registers *answer)
 	int err;
 
 	cpus_read_lock();
-	err = rawpmu_pmu_check_cpu(answer->cpu, &answer->head) ?:
-		      smp_call_function_single(answer->cpu, read_registers,
+	err = rawpmu_pmu_check_cpu(answer->cpu, &answer->head);
+	if (!err)
+		err = smp_call_function_single(answer->cpu, read_registers,
 					       answer, 1);
 	cpus_read_unlock();
 	return err;
@@ -181,10 +182,13 @@ int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
 {
 	int err;
 
-	err = rawpmu_check_range(head, &set->count, 1, RAWPMU_MAX_COUNTERS) ?:
-		      rawpmu_check_zero(head, &set->reserved, sizeof(set->reserved)) ?:
-		      rawpmu_check_zero(head, set->counters + set->count, (RAWPMU_MAX_COUNTERS - set->count) * sizeof(*set->counters)) ?:
-		      rawpmu_pmu_check_cpu(cpu, head);
+	if (!rawpmu_in_range(head, &set->count, 1, RAWPMU_MAX_COUNTERS) ||
+	    !rawpmu_is_zero(head, &set->reserved, sizeof(set->reserved)) ||
+	    !rawpmu_is_zero(head, set->counters + set->count,
+			    (RAWPMU_MAX_COUNTERS - set->count) *
+				    sizeof(*set->counters)))
+		return -EINVAL;
+	err = rawpmu_pmu_check_cpu(cpu, head);
 	if (err)
 		return err;
 	memset(program, 0, sizeof(*program));
@@ -298,9 +302,10 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
 
 	set_gate(pmu, false);
+	msr = write_controls(&pmu->program.controls);
 	/* Reading back catches a hypervisor that drops writes. */
-	msr = write_controls(&pmu->program.controls) ?:
-		      read_back_controls(&pmu->program.controls);
+	if (!msr)
+		msr = read_back_controls(&pmu->program.controls);
 	if (msr) {
 		restore_registers(NULL);
 		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
@@ -324,10 +329,11 @@ int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
 		    struct rawpmu_head *head)
 {
 	struct taking taking = { .head = head };
+	int err;
 
 	per_cpu_ptr(pmus, cpu)->program = *program;
-	return smp_call_function_single(cpu, take_this_cpu, &taking, 1) ?:
-		       taking.err;
+	err = smp_call_function_single(cpu, take_this_cpu, &taking, 1);
+	return err ?: taking.err;
 }
 
 void rawpmu_pmu_give_back(unsigned int cpu)

@@ -39,18 +39,20 @@ int rawpmu_refuse(struct rawpmu_head *head, enum rawpmu_reason reason,
 	return -errno_of[reason];
 }
 
-int rawpmu_check_range(struct rawpmu_head *head, const u32 *field, u32 min,
-		       u32 max)
+bool rawpmu_in_range(struct rawpmu_head *head, const u32 *field, u32 min,
+		     u32 max)
 {
 	if (*field >= min && *field <= max)
-		return 0;
-	return rawpmu_refuse(head, RAWPMU_REASON_LIMIT,
-			     (void *)field - (void *)head);
+		return true;
+	rawpmu_refuse(head, RAWPMU_REASON_LIMIT, (void *)field - (void *)head);
+	return false;
 }
 
-int rawpmu_check_zero(struct rawpmu_head *head, const void *field, size_t size)
+bool rawpmu_is_zero(struct rawpmu_head *head, const void *field, size_t size)
 {
 	const void *nonzero = memchr_inv(field, 0, size);
 
-	return nonzero ? rawpmu_refuse_invalid(head, nonzero) : 0;
+	if (nonzero)
+		rawpmu_refuse_invalid(head, nonzero);
+	return !nonzero;
 }

@@ -50,29 +50,29 @@ static int check_routine(struct rawpmu_head *head,
 	u64 size = routine->init_size +
 		   (u64)routine->body_size * max(routine->copies, 1U);
 
-	return rawpmu_check_range(head, &routine->copies, 0, RAWPMU_MAX_COPIES) ?:
-		       rawpmu_check_range(head, &routine->loops, 0, RAWPMU_MAX_LOOPS) ?:
-		       rawpmu_check_zero(head, routine->reserved, sizeof(routine->reserved)) ?:
-		       size > rawpmu_arena_size() ? refuse_code_size(head) :
-						    0;
+	if (!rawpmu_in_range(head, &routine->copies, 0, RAWPMU_MAX_COPIES) ||
+	    !rawpmu_in_range(head, &routine->loops, 0, RAWPMU_MAX_LOOPS) ||
+	    !rawpmu_is_zero(head, routine->reserved, sizeof(routine->reserved)))
+		return -EINVAL;
+	return size > rawpmu_arena_size() ? refuse_code_size(head) : 0;
 }
 
 static int check_request(struct rawpmu_prepare *arg)
 {
 	struct rawpmu_head *head = &arg->head;
-	unsigned int i;
-	int err;
+	u32 i, count = arg->routine_count;
+	int err = 0;
 
-	err = rawpmu_check_range(head, &arg->capacity, 1, RAWPMU_MAX_SAMPLES) ?:
-		      rawpmu_check_range(head, &arg->routine_count, 1, RAWPMU_MAX_ROUTINES) ?:
-		      rawpmu_check_zero(head, &arg->reserved,
-					sizeof(arg->reserved));
-	for (i = 0; i < RAWPMU_MAX_ROUTINES && !err; i++)
-		if (i < arg->routine_count)
-			err = check_routine(head, &arg->routines[i]);
-		else
-			err = rawpmu_check_zero(head, &arg->routines[i],
-						sizeof(arg->routines[i]));
+	if (!rawpmu_in_range(head, &arg->capacity, 1, RAWPMU_MAX_SAMPLES) ||
+	    !rawpmu_in_range(head, &arg->routine_count, 1,
+			     RAWPMU_MAX_ROUTINES) ||
+	    !rawpmu_is_zero(head, &arg->reserved, sizeof(arg->reserved)) ||
+	    !rawpmu_is_zero(head, arg->routines + count,
+			    (RAWPMU_MAX_ROUTINES - count) *
+				    sizeof(*arg->routines)))
+		return -EINVAL;
+	for (i = 0; i < count && !err; i++)
+		err = check_routine(head, &arg->routines[i]);
 	return err;
 }
 
@@ -193,22 +193,33 @@ int rawpmu_run_prepare(struct rawpmu_head *head)
 
 	/* Even if this fails: the old code must not pass for the new. */
 	rawpmu_run_discard();
-	err = check_request(arg) ?:
-		      rawpmu_pmu_encode(arg->cpu, &arg->set, &run.program, head) ?:
-		      choose_window(arg) ?:
-					   rawpmu_guard_check_machine(head);
+	err = check_request(arg);
+	if (err)
+		return err;
+	err = rawpmu_pmu_encode(arg->cpu, &arg->set, &run.program, head);
+	if (err)
+		return err;
+	err = choose_window(arg);
+	if (err)
+		return err;
+	err = rawpmu_guard_check_machine(head);
 	if (err)
 		return err;
 
 	run.cpu = arg->cpu;
 	run.window = arg->window;
-	err = upload_code(arg) ?: allocate_memory(arg);
-	if (err) {
-		rawpmu_run_discard();
-		return err;
-	}
+	err = upload_code(arg);
+	if (err)
+		goto err_discard;
+	err = allocate_memory(arg);
+	if (err)
+		goto err_discard;
 	run.routine_count = arg->routine_count;
 	add_taint(TAINT_USER, LOCKDEP_STILL_OK);
 	rawpmu_stat_add(RAWPMU_STAT_RUNS, 1);
 	return 0;
+
+err_discard:
+	rawpmu_run_discard();
+	return err;
 }

@@ -211,13 +211,16 @@ static int check_request(const struct rawpmu_run *run,
 		return rawpmu_refuse(head, RAWPMU_REASON_NOT_PREPARED, 0);
 	if (!arg->timeout_ms)
 		arg->timeout_ms = RAWPMU_DEFAULT_TIMEOUT_MS;
-	return rawpmu_check_range(head, &arg->routine, 0, run->routine_count - 1) ?:
-		       rawpmu_check_range(head, &arg->warmup, 0, RAWPMU_MAX_SAMPLES) ?:
-		       rawpmu_check_range(head, &arg->first, 0, run->capacity - 1) ?:
-		       rawpmu_check_range(head, &arg->count, 1, run->capacity - arg->first) ?:
-		       rawpmu_check_range(head, &arg->timeout_ms, RAWPMU_MIN_TIMEOUT_MS, RAWPMU_MAX_TIMEOUT_MS) ?:
-		       rawpmu_check_range(head, &arg->slice_ms, 0, RAWPMU_MAX_SLICE_MS) ?:
-		       rawpmu_counting_check_idle(run->cpu, head);
+	if (!rawpmu_in_range(head, &arg->routine, 0, run->routine_count - 1) ||
+	    !rawpmu_in_range(head, &arg->warmup, 0, RAWPMU_MAX_SAMPLES) ||
+	    !rawpmu_in_range(head, &arg->first, 0, run->capacity - 1) ||
+	    !rawpmu_in_range(head, &arg->count, 1,
+			     run->capacity - arg->first) ||
+	    !rawpmu_in_range(head, &arg->timeout_ms, RAWPMU_MIN_TIMEOUT_MS,
+			     RAWPMU_MAX_TIMEOUT_MS) ||
+	    !rawpmu_in_range(head, &arg->slice_ms, 0, RAWPMU_MAX_SLICE_MS))
+		return -EINVAL;
+	return rawpmu_counting_check_idle(run->cpu, head);
 }
 
 int rawpmu_sample(struct rawpmu_head *head)

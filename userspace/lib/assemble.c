@@ -134,9 +134,10 @@ enum rawpmu_status rawpmu_assemble(const char *source, const char *name,
 	if (files[0] < 0 || files[1] < 0 || files[2] < 0)
 		status = rawpmu_fail(error, "cannot make files for as: %m");
 	else
-		status = run_assembler(files, source, name, error) ?:
-				 rawpmu_object_text(files[STDOUT_FILENO], name,
-						    bytes, error);
+		status = run_assembler(files, source, name, error);
+	if (!status)
+		status = rawpmu_object_text(files[STDOUT_FILENO], name, bytes,
+					    error);
 	for (int i = 0; i < 3; i++)
 		if (files[i] >= 0)
 			close(files[i]);

@@ -100,18 +100,16 @@ enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 				const struct rawpmu_request *request,
 				struct rawpmu_error *error)
 {
-	enum rawpmu_status status;
-
 	*ownership = (struct rawpmu_ownership){ .device = -1 };
-	status = rawpmu_device_open(&ownership->guardian.lock, error);
-	if (status)
-		return status;
-	status = take_turn(ownership->guardian.lock, request, error)   ?:
-			 rawpmu_device_open(&ownership->device, error) ?:
-			 claim_device(ownership, request, error);
-	if (status)
+	if (rawpmu_device_open(&ownership->guardian.lock, error))
+		return error->status;
+	if (take_turn(ownership->guardian.lock, request, error) ||
+	    rawpmu_device_open(&ownership->device, error) ||
+	    claim_device(ownership, request, error)) {
 		rawpmu_release(ownership);
-	return status;
+		return error->status;
+	}
+	return RAWPMU_OK;
 }
 
 bool rawpmu_release(struct rawpmu_ownership *ownership)

@@ -13,14 +13,30 @@ struct affinity {
 	cpu_set_t sets[RAWPMU_MAX_CPUS / CPU_SETSIZE];
 };
 
-static enum rawpmu_status check_range(const char *name, uint32_t value,
-				      uint32_t min, uint32_t max,
-				      struct rawpmu_error *error)
+static enum rawpmu_status check_limits(const struct rawpmu_request *request,
+				       struct rawpmu_error *error)
 {
-	if (value >= min && value <= max)
-		return RAWPMU_OK;
-	return rawpmu_bad_input(error, "%s must be from %u to %u, not %u", name,
-				min, max, value);
+	const struct limit {
+		const char *name;
+		uint32_t value, min, max;
+	} limits[] = {
+		{ "-n", request->samples, 1, RAWPMU_MAX_SAMPLES },
+		{ "--warmup", request->warmup, 0, RAWPMU_MAX_SAMPLES },
+		{ "--unroll", request->unroll, 1, RAWPMU_MAX_COPIES / 2 },
+		{ "--loop", request->loop, 0, RAWPMU_MAX_LOOPS },
+		{ "--timeout, in ms,", request->timeout_ms,
+		  RAWPMU_MIN_TIMEOUT_MS, RAWPMU_MAX_TIMEOUT_MS },
+		{ "--window", request->window, 0, RAWPMU_WINDOW_RDPMC },
+		{ "--baseline", request->baseline, 0, RAWPMU_BASELINE_EMPTY },
+		{}
+	};
+
+	for (const struct limit *l = limits; l->name; l++)
+		if (l->value < l->min || l->value > l->max)
+			return rawpmu_bad_input(
+				error, "%s must be from %u to %u, not %u",
+				l->name, l->min, l->max, l->value);
+	return RAWPMU_OK;
 }
 
 static enum rawpmu_status check_request(const struct rawpmu_request *request,
@@ -36,14 +52,7 @@ static enum rawpmu_status check_request(const struct rawpmu_request *request,
 		return rawpmu_bad_input(
 			error,
 			"nothing to measure; give --asm ASM, FILE.s or --code FILE.bin");
-	return check_range("the number of samples", request->samples, 1, RAWPMU_MAX_SAMPLES, error) ?:
-		       check_range("--warmup", request->warmup, 0, RAWPMU_MAX_SAMPLES, error) ?:
-		       check_range("--unroll", request->unroll, 1, RAWPMU_MAX_COPIES / 2, error) ?:
-		       check_range("--loop", request->loop, 0, RAWPMU_MAX_LOOPS, error) ?:
-		       check_range("--timeout in ms", request->timeout_ms, RAWPMU_MIN_TIMEOUT_MS, RAWPMU_MAX_TIMEOUT_MS, error) ?:
-		       check_range("--window", request->window, 0, RAWPMU_WINDOW_RDPMC, error) ?:
-		       check_range("--baseline", request->baseline, 0,
-				   RAWPMU_BASELINE_EMPTY, error);
+	return check_limits(request, error);
 }
 
 /* CPU 0 gets more than its share of interrupts and firmware. */
@@ -97,8 +106,9 @@ static enum rawpmu_status run_as_owner(struct rawpmu_job *job,
 	if (status)
 		return status;
 	job->result->state = ownership.state;
-	status = pin(job->result->cpu.cpu, error) ?:
-			 rawpmu_passes_run(job, ownership.device, error);
+	status = pin(job->result->cpu.cpu, error);
+	if (!status)
+		status = rawpmu_passes_run(job, ownership.device, error);
 	sched_setaffinity(0, sizeof(*allowed), allowed->sets);
 	if (!rawpmu_release(&ownership) && !status)
 		status = rawpmu_result_warn(

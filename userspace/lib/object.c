@@ -127,8 +127,9 @@ enum rawpmu_status rawpmu_object_text(int fd, const char *name,
 	object.elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!object.elf)
 		return damaged(&object, error);
-	status = find_sections(&object, error) ?:
-						 extract(&object, bytes, error);
+	status = find_sections(&object, error);
+	if (!status)
+		status = extract(&object, bytes, error);
 	elf_end(object.elf);
 	return status;
 }

@@ -232,8 +232,9 @@ enum rawpmu_status rawpmu_result_summarise(struct rawpmu_result *result,
 			all.nmi, all.smi, all.tampered);
 
 	result->clock_ghz = effective_clock_ghz(result);
-	return warn_of_events(result, error)				   ?:
-		       warn_of_disagreement(result, &agreements[0], error) ?:
-		       warn_of_disagreement(result, &agreements[1], error) ?:
-		       warn_of_run(result, &all, error);
+	if (warn_of_events(result, error) ||
+	    warn_of_disagreement(result, &agreements[0], error) ||
+	    warn_of_disagreement(result, &agreements[1], error))
+		return error->status;
+	return warn_of_run(result, &all, error);
 }
