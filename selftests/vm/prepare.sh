@@ -10,6 +10,7 @@ here=$(dirname "${BASH_SOURCE[0]}")
 source "$here/cache.sh"
 source "$here/recipes/apt.sh"
 source "$here/recipes/boot.sh"
+source "$here/recipes/debug-kernel.sh"
 source "$here/recipes/kernel.sh"
 source "$here/recipes/linux-source.sh"
 source "$here/recipes/qemu.sh"
@@ -19,6 +20,7 @@ usage() {
 		Usage: $0 WHAT...
 		  qemu            QEMU with the PMU model
 		  kernel-VERSION  a Debian kernel, to use as KDIR: ${!kernel_flavours[*]}
+		  kernel-debug    a kernel built here, with KASAN, lockdep and more
 		  boot=DIR        the boot files for the kernel built in DIR
 		  linux-source    kselftest headers, checkpatch and event lists
 		  linux-tarball   the whole source of Linux
@@ -30,6 +32,7 @@ usage() {
 for what; do
 	case $what in
 	qemu) prepare_qemu ;;
+	kernel-debug) prepare_debug_kernel ;;
 	kernel-*) prepare_kernel "${what#kernel-}" ;;
 	boot=*) prepare_boot "$(realpath -m "${what#boot=}")" ;;
 	linux-source) prepare_linux_source ;;
