@@ -2,16 +2,93 @@
 # The module for the test machine's kernels, the tests, and the ways to run them.
 
 PREPARE := selftests/vm/prepare.sh
-KERNELS := 6.1 6.12
+KERNELS ?= 6.1 6.12
+# The kernel and CPU of `make demo`, `make shell` and `make bench`.
+KERNEL ?= 6.12
+SHAPE ?= haswell
 MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS])
+
+BUILD_PACKAGES := gcc libc6-dev binutils libjansson-dev libelf-dev
+TEST_PACKAGES += g++ util-linux procps
+
+TEST_SOURCES := $(wildcard selftests/*/*_test.c)
+TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+TEST_LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/lib/*.c))
+TEST_PROGRAMS := $(TESTS) $(BUILD)/selftests/bench $(BUILD)/selftests/soak
+KSELFTEST := $(BUILD)/kselftest
+TEST_CPPFLAGS := -Iselftests -Iselftests/lib -isystem $(KSELFTEST)
+
+$(KSELFTEST):
+	@mkdir -p $(@D)
+	@source=$$($(PREPARE) linux-source) && \
+		ln -sfn "$$source/tools/testing/selftests" $@
+
+# The harness's macros compare across signedness and leave arguments unused.
+$(BUILD)/selftests/%.o: USER_CPPFLAGS += $(TEST_CPPFLAGS)
+$(BUILD)/selftests/%.o: WARNINGS += -Wno-sign-compare -Wno-unused-parameter \
+	-Wno-missing-field-initializers -Wno-missing-prototypes
+$(TEST_PROGRAMS:=.o) $(TEST_LIB_OBJECTS): | $(KSELFTEST)
+
+$(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
+	@echo "  LD      $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(USER_LIBS) $(TEST_LIBS) -o $@
+
+-include $(TEST_PROGRAMS:=.d) $(TEST_LIB_OBJECTS:.o=.d)
 
 # kbuild writes beside the sources, so each kernel builds a copy. It runs every
 # time, because only kbuild knows whether the kernel has changed.
 $(BUILD)/linux-%/rawpmu.ko: FORCE
+	@echo "  KBUILD  $@"
 	@mkdir -p $(@D)
 	@cp -u --parents $(MODULE_SOURCES) $(@D)
 	@kdir=$$($(PREPARE) kernel-$*) && \
 		$(MAKE) -s -C "$$kdir" M="$(abspath $(@D))" \
-		RAWPMU_WERROR=$(WERROR) modules
+		RAWPMU_WERROR=$(WERROR) CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
-.PHONY: FORCE
+# $(call set-up,TARGETS): packages first, and only then anything that needs them.
+define set-up
+	@selftests/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	+@$(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc)) \
+		userspace events $(1)
+endef
+
+modules-for = $(1:%=$(BUILD)/linux-%/rawpmu.ko)
+# $(call in-guest,KERNEL,OPTIONS) COMMAND: with the module loaded.
+in-guest = selftests/vm/run.sh --kernel $(1) --shape $(SHAPE) $(2) -- \
+	selftests/with-module.sh $(BUILD)
+
+test:
+	$(call set-up,$(TESTS) $(call modules-for,$(KERNELS)))
+	@selftests/run-all.sh $(BUILD) $(KERNELS)
+
+test-hardware:
+	@selftests/install-packages.sh kmod $(if $(wildcard $(KDIR)),,linux-headers-$$(uname -r))
+	$(call set-up,module $(TESTS))
+	@modprobe msr
+	@selftests/with-module.sh $(BUILD) selftests/run-programs.sh guest system | \
+		selftests/tally.sh
+
+demo:
+	$(call set-up,$(call modules-for,$(KERNEL)))
+	@echo "In the test machine, whose PMU is emulated: cycles and clock are not real."
+	@$(call in-guest,$(KERNEL)) sh -xc \
+		"rawpmu run --asm 'add rax, rbx; add rbx, rax' -e instructions,cycles,branches,r82d0"
+
+shell:
+	$(call set-up,$(call modules-for,$(KERNEL)))
+	@echo "The PMU is emulated, and changes to files are dropped. Try: rawpmu run --help"
+	@-$(call in-guest,$(KERNEL),--interactive) bash
+
+bench:
+	$(call set-up,$(BUILD)/selftests/bench $(call modules-for,$(KERNELS)))
+	@$(MAKE) --no-print-directory bench-events
+	@set -e; for kernel in $(KERNELS); do \
+		$(call in-guest,$$kernel) $(BUILD)/selftests/bench; done
+
+soak: KERNELS += debug
+soak:
+	$(call set-up,$(BUILD)/selftests/soak $(call modules-for,$(KERNELS)))
+	@set -e; for kernel in $(KERNELS); do \
+		$(call in-guest,$$kernel,--timeout 0) $(BUILD)/selftests/soak; done
+
+.PHONY: FORCE test test-hardware demo shell bench soak

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: MIT
+/* Whatever disturbs a run, each sample is either exact or void. */
+#include <pthread.h>
+
+#include "bare.h"
+#include "fixture.h"
+#include "vm/model_control.h"
+
+#define SAMPLES 4
+/* In instructions: more than two samples, harness and all. */
+#define SWEEP 260
+#define UNKNOWN_NMI "unknown reason"
+
+/* The first sample's init sets one off, a little later in each call. */
+#define ARM_ONCE_A_CALL(msr)                                                   \
+	"mov eax, [r14]; inc dword ptr [r14]; test al, 3; jnz 2f; shr eax, 2;" \
+	"mov ecx, " VALUE_OF(msr) "; wrmsr; 2:"
+#define RAISE(msr) "mov ecx, " VALUE_OF(msr) "; wrmsr"
+
+struct census {
+	unsigned int exact, voided, wrong;
+};
+
+static void take_census(const struct bare *bare, uint32_t samples,
+			uint64_t expected, uint32_t flag, struct census *census)
+{
+	for (uint32_t i = 0; i < samples; i++) {
+		const struct rawpmu_sample *sample = bare_slot(bare, i);
+
+		if (sample->flags & flag)
+			census->voided++;
+		else if (!sample->flags &&
+			 count_is(&bare->info, INSTRUCTIONS, sample->counts[0],
+				  expected))
+			census->exact++;
+		else if (in_test_machine() || !sample->flags)
+			census->wrong++;
+	}
+}
+
+/* Routine 0 is the same body, undisturbed. Returns its count. */
+static uint64_t prepare_with_init(struct bare *bare, int window,
+				  struct code init)
+{
+	bare_reset(bare);
+	bare->run.window = window;
+	bare_routine(bare, NO_CODE, CODE("nop"), 10);
+	bare_routine(bare, init, CODE("nop"), 10);
+	bare_prepare(bare);
+	return bare_count(bare, 0, 0);
+}
+
+static struct census sweep(struct bare *bare, int window, struct code init,
+			   uint32_t flag)
+{
+	uint64_t expected = prepare_with_init(bare, window, init);
+	struct census census = {};
+
+	for (int delay = 0; delay < SWEEP; delay++) {
+		must(!bare_sample(bare, 1, SAMPLES));
+		take_census(bare, SAMPLES, expected, flag, &census);
+	}
+	return census;
+}
+
+PMU_TEST(an_smi_at_any_instruction_leaves_no_wrong_sample)
+{
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE("it raises SMIs");
+	bare_claim(&bare);
+	if (!(bare.info.cpu_flags & RAWPMU_CPU_SMI_COUNT))
+		SKIP(return, "this CPU does not count SMIs");
+	for (int window = RAWPMU_WINDOW_GATE; window <= RAWPMU_WINDOW_RDPMC;
+	     window++) {
+		struct census census =
+			sweep(&bare, window,
+			      CODE(ARM_ONCE_A_CALL(MODEL_MSR_SMI_AFTER)),
+			      RAWPMU_SAMPLE_SMI);
+
+		EXPECT_EQ(0, census.wrong);
+		/* Those within the body at least; those between samples not. */
+		EXPECT_GE(census.voided, 20);
+		EXPECT_LT(census.voided, SWEEP - 20);
+	}
+}
+
+PMU_TEST(an_smi_between_samples_spoils_none_and_is_no_tampering)
+{
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE("it raises SMIs");
+	bare_claim(&bare);
+	for (int window = RAWPMU_WINDOW_GATE; window <= RAWPMU_WINDOW_RDPMC;
+	     window++) {
+		uint64_t expected = prepare_with_init(
+			&bare, window, CODE(RAISE(MODEL_MSR_SMI_AFTER)));
+		struct census census = {};
+
+		ASSERT_EQ(0, bare_sample(&bare, 1, 50));
+		take_census(&bare, 50, expected, RAWPMU_SAMPLE_VOID, &census);
+		EXPECT_EQ(50, census.exact);
+	}
+}
+
+static long nmis_seen_by_kernel(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	char line[256], *next;
+	long sum = 0;
+
+	must(file);
+	do
+		must(fgets(line, sizeof(line), file));
+	while (!(next = strstr(line, "NMI:")));
+	fclose(file);
+	next += strlen("NMI:");
+	for (int cpu = 0; cpu <= measured_cpu(); cpu++)
+		sum += strtol(next, &next, 10);
+	return sum;
+}
+
+PMU_TEST(an_nmi_at_any_instruction_voids_one_sample_and_reaches_the_kernel)
+{
+	const struct code init = CODE(
+		"mov eax, [r14]; test eax, eax; jz 2f; mov dword ptr [r14], 0;" RAISE(
+			MODEL_MSR_NMI_AFTER) "; 2:");
+	struct census census = {};
+	struct bare bare;
+	uint64_t expected;
+	long nmis;
+
+	NEEDS_TEST_MACHINE("it raises NMIs");
+	bare_claim(&bare);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 10);
+	bare_routine(&bare, init, CODE("nop"), 10);
+	/* Sets the next delay. */
+	bare_routine(
+		&bare, NO_CODE,
+		CODE("inc dword ptr [rsi]; mov eax, [rsi]; mov [r14], eax"), 1);
+	bare_prepare(&bare);
+	expected = bare_count(&bare, 0, 0);
+	nmis = nmis_seen_by_kernel();
+
+	for (int delay = 1; delay <= SWEEP; delay++) {
+		unsigned int voided = census.voided;
+
+		ASSERT_EQ(0, bare_sample(&bare, 2, 1));
+		/* One sample, so that the sweep goes on through the guard's exit. */
+		ASSERT_EQ(0, bare_sample(&bare, 1, delay % 2 ? 1 : SAMPLES));
+		take_census(&bare, bare.sampling.first, expected,
+			    RAWPMU_SAMPLE_NMI, &census);
+		EXPECT_LE(census.voided - voided, 1);
+	}
+	EXPECT_EQ(0, census.wrong);
+	EXPECT_GE(census.voided, 50);
+	EXPECT_EQ(SWEEP, nmis_seen_by_kernel() - nmis);
+	/* The module must not have claimed them. The message is rate-limited. */
+	EXPECT_GT(kernel_log_count(kernel_log, UNKNOWN_NMI), 0);
+}
+
+PMU_TEST(code_that_reprograms_the_pmu_voids_its_samples)
+{
+	struct census census = {};
+	struct bare bare;
+	uint64_t expected;
+
+	bare_claim(&bare);
+	expected = prepare_with_init(&bare, RAWPMU_WINDOW_DEFAULT,
+				     CODE(RAISE(MSR_FIXED_CONTROL)));
+	ASSERT_EQ(0, bare_sample(&bare, 1, 50));
+	take_census(&bare, 50, expected, RAWPMU_SAMPLE_TAMPERED, &census);
+	EXPECT_EQ(50, census.voided);
+	EXPECT_EQ(expected, bare_count(&bare, 0, 0));
+}
+
+static void *tamper(void *msr)
+{
+	long long samples = sysfs_number("stats/samples");
+
+	pin_to(other_cpu());
+	must_become(msr_read(MSR_FIXED_CONTROL) &&
+		    sysfs_number("stats/samples") > samples);
+	msr_write(*(uint32_t *)msr, 0);
+	samples = sysfs_number("stats/samples");
+	must_become(sysfs_number("stats/samples") > samples + 10);
+	kill(getpid(), SIGUSR1);
+	return NULL;
+}
+
+static void ignore(int signal_number)
+{
+}
+
+PMU_TEST(a_write_through_dev_msr_voids_samples_and_the_run_recovers)
+{
+	uint32_t targets[] = { MSR_FIXED_CONTROL, MSR_GLOBAL_CONTROL,
+			       MSR_FIXED_COUNTER(0), MSR_SELECT(0) };
+	struct rawpmu_registers seen = { .cpu = measured_cpu() };
+	struct bare bare;
+
+	signal(SIGUSR1, ignore);
+	bare_claim(&bare);
+	for (size_t i = 0; i < LENGTH(targets); i++) {
+		struct census census = {};
+		pthread_t thread;
+		uint64_t expected;
+
+		bare_reset(&bare);
+		bare.run.window = i % 2 ? RAWPMU_WINDOW_RDPMC :
+					  RAWPMU_WINDOW_GATE;
+		bare.run.capacity = 100000;
+		bare_routine(&bare, NO_CODE, CODE("nop"), 10);
+		bare.run.routines[0].loops = 100000;
+		bare_prepare(&bare);
+		expected = bare_count(&bare, 0, 0);
+
+		ASSERT_EQ(0,
+			  pthread_create(&thread, NULL, tamper, &targets[i]));
+		EXPECT_EQ(EINTR, bare_sample(&bare, 0, bare.run.capacity));
+		pthread_join(thread, NULL);
+		take_census(&bare, bare.sampling.first, expected,
+			    RAWPMU_SAMPLE_TAMPERED, &census);
+		EXPECT_EQ(0, census.wrong);
+		EXPECT_GT(census.voided, 0);
+		EXPECT_GT(census.exact, 5);
+
+		ASSERT_EQ(0, call(bare.fd, REGISTERS, &seen));
+		EXPECT_EQ(i + 1, seen.foreign_writes);
+		EXPECT_EQ(targets[i], seen.foreign_msr);
+	}
+}
+
+static uint32_t flags_after_writes(struct bare *bare, uint32_t msr, bool undo)
+{
+	const uint32_t cpus[] = { measured_cpu(), other_cpu() };
+	struct rawpmu_snapshot seen[2];
+	uint64_t old;
+
+	must(!counters_start(bare->fd, &bare->run.set, cpus, 2));
+	must(!counters_read(bare->fd, RAWPMU_IOC_SNAPSHOT, cpus, 2, seen));
+	must(!seen[0].flags);
+	old = msr_read(msr);
+	msr_write(msr, 0);
+	if (undo)
+		msr_write(msr, old);
+	/* The total stays spoilt, though only this snapshot saw the write. */
+	must(!counters_read(bare->fd, RAWPMU_IOC_SNAPSHOT, cpus, 2, seen));
+	must(!counters_read(bare->fd, RAWPMU_IOC_STOP, cpus, 2, seen));
+	must(!seen[1].flags);
+	return seen[0].flags;
+}
+
+PMU_TEST(it_voids_snapshots_even_if_undone_or_aimed_at_a_counter)
+{
+	struct bare bare;
+
+	bare_claim(&bare);
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
+		  flags_after_writes(&bare, MSR_FIXED_CONTROL, false));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
+		  flags_after_writes(&bare, MSR_GLOBAL_CONTROL, false));
+	if (!(bare.info.features & RAWPMU_FEATURE_WRITE_WATCH))
+		SKIP(return, "this kernel has no tracepoints");
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
+		  flags_after_writes(&bare, MSR_FIXED_CONTROL, true));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
+		  flags_after_writes(&bare, MSR_FIXED_COUNTER(0), false));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+/* The claim keeps others out, and the PMU is given back as it was found. */
+#include <signal.h>
+
+#include "bare.h"
+#include "fixture.h"
+#include "vm/model_control.h"
+
+#define MSR_TSX_FORCE_ABORT 0x10f
+#define OFFCORE_EVENT 0x01b7
+#define MSR_RANGES                                                       \
+	{ MSR_COUNTER(0), 8 }, { MSR_SELECT(0), 8 },                     \
+		{ MSR_FIXED_COUNTER(0), 4 }, { MSR_FIXED_CONTROL, 3 },   \
+		{ RAWPMU_MSR_OFFCORE_0, 2 }, { RAWPMU_MSR_FRONTEND, 1 }, \
+		{ MSR_TSX_FORCE_ABORT, 1 },                              \
+	{                                                                \
+		0x1d9, 1                                                 \
+	} /* DEBUGCTL */
+
+struct registers {
+	uint64_t values[32];
+};
+
+static struct registers all_registers(void)
+{
+	static const uint32_t ranges[][2] = { MSR_RANGES };
+	struct registers registers = {};
+	uint64_t *value = registers.values;
+
+	for (size_t i = 0; i < LENGTH(ranges); i++)
+		for (uint32_t n = 0; n < ranges[i][1]; n++)
+			msr_try_read(ranges[i][0] + n, value++);
+	return registers;
+}
+
+static bool registers_equal(const struct registers *before)
+{
+	struct registers now = all_registers();
+
+	return !memcmp(before, &now, sizeof(now));
+}
+
+/* Idle, but not all zero, and about to wrap. */
+static struct registers leave_traces(void)
+{
+	file_try_write(WATCHDOG, "0");
+	msr_write(MSR_SELECT(1), BRANCHES | RAWPMU_SELECT_USER);
+	msr_write(MSR_COUNTER(0), (uint32_t)-9);
+	msr_write(MSR_COUNTER(1), 12345);
+	msr_write(MSR_FIXED_COUNTER(0), 54321);
+	return all_registers();
+}
+
+static void use_every_register(struct bare *bare)
+{
+	struct rawpmu_counter_set *set = &bare->run.set;
+
+	for (int i = 1; bare->info.fixed_mask >> i; i++)
+		add_fixed(set, i);
+	for (int i = 0; bare->info.general_mask >> i; i++)
+		add_general(set, i, INSTRUCTIONS);
+	if (in_test_machine() && !shape_is("core2")) {
+		struct rawpmu_counter *last = &set->counters[set->count - 1];
+
+		last->config = OFFCORE_EVENT | RAWPMU_SELECT_KERNEL;
+		last->extra_msr = RAWPMU_MSR_OFFCORE_0;
+		last->extra_value = 0x10001;
+	}
+}
+
+PMU_TEST(a_claim_locks_out_perf_and_a_second_claim)
+{
+	struct rawpmu_claim second = {};
+	int rival = device_open();
+	struct bare bare;
+
+	EXPECT_TRUE(perf_counts_correctly());
+	bare_claim(&bare);
+	if (!in_test_machine() && !strcmp(sysfs_text("state"), "advisory"))
+		SKIP(return, "this kernel cannot keep perf off this PMU");
+	EXPECT_EQ(-1, perf_open());
+	EXPECT_EQ(EBUSY, errno);
+	EXPECT_EQ(EBUSY, call(rival, CLAIM, &second));
+	EXPECT_EQ(RAWPMU_REASON_OWNED, second.head.reason);
+	EXPECT_EQ(getpid(), second.head.detail);
+	EXPECT_EQ(EBADFD, call(rival, PREPARE, &bare.run));
+	EXPECT_EQ(0, try_claim(bare.fd, 0));
+
+	close(rival);
+	EXPECT_EQ(-1, perf_open());
+	bare_close(&bare);
+	EXPECT_TRUE(perf_counts_correctly());
+}
+
+PMU_TEST(a_claim_is_refused_while_perf_counts)
+{
+	int fd = device_open(), event;
+
+	file_try_write(WATCHDOG, "0");
+	event = perf_open();
+	ASSERT_GE(event, 0);
+	EXPECT_EQ(RAWPMU_REASON_PERF_BUSY, try_claim(fd, 0));
+	EXPECT_STREQ("free", sysfs_text("state"));
+	/* The failed claim must not have freed what perf reserved. */
+	EXPECT_EQ(RAWPMU_REASON_PERF_BUSY, try_claim(fd, 0));
+	EXPECT_TRUE(perf_counts_correctly());
+	close(event);
+	EXPECT_EQ(0, try_claim(fd, 0));
+}
+
+PMU_TEST(a_release_restores_every_register)
+{
+	const struct registers before = leave_traces();
+	const uint32_t cpu = measured_cpu();
+	struct bare bare;
+
+	bare_claim(&bare);
+	use_every_register(&bare);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 100);
+	bare_routine(&bare, NO_CODE, CODE("ud2"), 1);
+	bare_prepare(&bare);
+	EXPECT_EQ(0, bare_sample(&bare, 0, 10));
+	EXPECT_EQ(ECANCELED, bare_sample(&bare, 1, 10));
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+	EXPECT_FALSE(registers_equal(&before));
+	if (bare.info.cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT)
+		EXPECT_EQ(1, msr_read(MSR_TSX_FORCE_ABORT));
+
+	bare_close(&bare);
+	EXPECT_TRUE(registers_equal(&before));
+	EXPECT_TRUE(perf_counts_correctly());
+}
+
+PMU_TEST(so_does_sigkill_in_the_middle_of_a_run)
+{
+	const struct registers before = leave_traces();
+	pid_t owner = fork();
+
+	if (!owner) {
+		struct bare bare;
+
+		bare_claim(&bare);
+		use_every_register(&bare);
+		bare_routine(&bare, NO_CODE, CODE("nop"), 10000);
+		bare_prepare(&bare);
+		bare.sampling.warmup = RAWPMU_MAX_SAMPLES;
+		_exit(bare_sample(&bare, 0, 1));
+	}
+	must_become(msr_read(MSR_FIXED_CONTROL));
+	kill(owner, SIGKILL);
+	ASSERT_EQ(owner, waitpid(owner, NULL, 0));
+	EXPECT_STREQ("free", sysfs_text("state"));
+	EXPECT_TRUE(registers_equal(&before));
+	EXPECT_TRUE(perf_counts_correctly());
+}
+
+PMU_TEST(a_rejected_extra_msr_is_an_error_and_leaves_no_trace)
+{
+	struct rawpmu_counter *offcore;
+	struct registers before;
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE("which bits are reserved depends on the CPU");
+	before = leave_traces();
+	bare_claim(&bare);
+	offcore = &bare.run.set.counters[add_general(&bare.run.set, 0,
+						     OFFCORE_EVENT)];
+	offcore->extra_msr = RAWPMU_MSR_OFFCORE_0;
+	offcore->extra_value = 1ULL << 63;
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_prepare(&bare);
+	EXPECT_EQ(EIO, bare_sample(&bare, 0, 1));
+	EXPECT_EQ(RAWPMU_MSR_OFFCORE_0, bare.sampling.head.detail);
+	EXPECT_TRUE(registers_equal(&before));
+}
+
+PMU_TEST(overflow_interrupts_stay_off_whatever_the_caller_asks)
+{
+	const uint32_t cpu = measured_cpu();
+	struct rawpmu_counter_set asked;
+	uint64_t interrupt_writes = 0;
+	struct bare bare;
+
+	bare_claim(&bare);
+	/* perf leaves the bit in its idle selects, and those would be restored. */
+	for (int i = 0; bare.info.general_mask >> i; i++)
+		msr_write(MSR_SELECT(i), 0);
+	if (in_test_machine())
+		interrupt_writes = msr_read(MODEL_MSR_INTERRUPT_WRITES);
+
+	bare.run.set.counters[0].config |= RAWPMU_FIXED_INTERRUPT;
+	add_general(&bare.run.set, 0,
+		    INSTRUCTIONS | RAWPMU_SELECT_INTERRUPT | RAWPMU_SELECT_PIN);
+	asked = bare.run.set;
+	bare_routine(&bare, NO_CODE, CODE("nop"), 100);
+	bare_prepare(&bare);
+	EXPECT_EQ(0, bare_sample(&bare, 0, 10));
+	EXPECT_EQ(RAWPMU_FIXED_KERNEL, bare.run.set.counters[0].config);
+	EXPECT_EQ(0x4200c0, bare.run.set.counters[1].config);
+
+	ASSERT_EQ(0, counters_start(bare.fd, &asked, &cpu, 1));
+	EXPECT_EQ(RAWPMU_FIXED_KERNEL, msr_read(MSR_FIXED_CONTROL));
+	EXPECT_EQ(0x4200c0, msr_read(MSR_SELECT(0)));
+	bare_close(&bare);
+	if (in_test_machine())
+		EXPECT_EQ(interrupt_writes,
+			  msr_read(MODEL_MSR_INTERRUPT_WRITES));
+}
+
+PMU_TEST(a_running_counter_is_taken_only_by_force_and_then_returned)
+{
+	const uint64_t running = BRANCHES | RAWPMU_SELECT_USER |
+				 RAWPMU_SELECT_ENABLE;
+	struct bare bare;
+
+	bare_claim(&bare);
+	msr_write(MSR_SELECT(1), running);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_prepare(&bare);
+	EXPECT_EQ(EBUSY, bare_sample(&bare, 0, 1));
+	EXPECT_EQ(RAWPMU_REASON_COUNTER_BUSY, bare.sampling.head.reason);
+	EXPECT_EQ(MSR_SELECT(1), bare.sampling.head.detail);
+
+	bare_close(&bare);
+	bare.fd = device_open();
+	EXPECT_EQ(0, try_claim(bare.fd, RAWPMU_CLAIM_FORCE));
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+	EXPECT_EQ(running, msr_read(MSR_SELECT(1)));
+	msr_write(MSR_SELECT(1), 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* /sys/kernel/rawpmu */
+#include <cpuid.h>
+
+#include "bare.h"
+#include "fixture.h"
+
+PMU_TEST(the_pmu_is_described_as_cpuid_does)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid(0xa, eax, ebx, ecx, edx);
+	EXPECT_EQ(eax & 0xff, sysfs_number("pmu_version"));
+	EXPECT_EQ(eax >> 8 & 0xff, sysfs_number("general_counters"));
+	EXPECT_EQ(eax >> 16 & 0xff, sysfs_number("counter_width"));
+	EXPECT_EQ(__builtin_popcount(ecx | ((1U << (edx & 0x1f)) - 1)),
+		  sysfs_number("fixed_counters"));
+}
+
+PMU_TEST(state_and_owner_follow_the_claim)
+{
+	struct bare bare;
+
+	device_open();
+	EXPECT_STREQ("free", sysfs_text("state"));
+	EXPECT_STREQ("0", sysfs_text("owner_pid"));
+	bare_claim(&bare);
+	EXPECT_STREQ(perf_open() < 0 ? "exclusive" : "advisory",
+		     sysfs_text("state"));
+	EXPECT_EQ(getpid(), sysfs_number("owner_pid"));
+	bare_close(&bare);
+	EXPECT_STREQ("free", sysfs_text("state"));
+	EXPECT_STREQ("0", sysfs_text("owner_pid"));
+}
+
+static void do_known_work(void)
+{
+	struct bare bare;
+
+	for (int i = 0; i < 2; i++) {
+		bare_claim(&bare);
+		bare_close(&bare);
+	}
+	bare_claim(&bare);
+	must(try_claim(device_open(), 0) == RAWPMU_REASON_OWNED);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_routine(&bare, NO_CODE, CODE("ud2"), 1);
+	bare_routine(&bare, NO_CODE, CODE("jmp ."), 1);
+	bare_routine(&bare, CODE("mov ecx, 0x38d; wrmsr"), NO_CODE, 0);
+	bare_prepare(&bare);
+	bare_prepare(&bare);
+
+	bare.sampling.warmup = 5;
+	must(!bare_sample(&bare, 0, 40));
+	must(!bare_sample(&bare, 3, 1));
+	for (int i = 0; i < 4; i++)
+		must(bare_sample(&bare, 1, 9) == ECANCELED);
+	bare.sampling.timeout_ms = RAWPMU_MIN_TIMEOUT_MS;
+	for (int i = 0; i < 5; i++)
+		must(bare_sample(&bare, 2, 9) == ETIMEDOUT);
+	for (int i = 0; i < 5; i++)
+		msr_write(MSR_COUNTER(0), 0);
+}
+
+PMU_TEST(statistics_add_up)
+{
+	struct {
+		const char *name;
+		long long growth, before;
+	} stats[] = {
+		{ "stats/claims", 3 },	       { "stats/runs", 2 },
+		{ "stats/samples", 41 },       { "stats/faults", 4 },
+		{ "stats/timeouts", 5 },       { "stats/disturbed", 1 },
+		{ "stats/foreign_writes", 6 },
+	};
+
+	for (size_t i = 0; i < LENGTH(stats); i++)
+		stats[i].before = sysfs_number(stats[i].name);
+	do_known_work();
+	for (size_t i = 0; i < LENGTH(stats); i++)
+		EXPECT_EQ(stats[i].growth,
+			  sysfs_number(stats[i].name) - stats[i].before)
+	TH_LOG("in %s", stats[i].name);
+}
+
+TEST_HARNESS_MAIN

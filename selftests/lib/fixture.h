@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The fixture of every test that needs the module. Whatever a test does, it
+ * must leave the PMU free and the kernel's log free of warnings.
+ */
+#ifndef SELFTESTS_FIXTURE_H
+#define SELFTESTS_FIXTURE_H
+
+#include "kselftest_harness.h"
+#include "machine.h"
+
+#define PMU_TEST(name) TEST_F_TIMEOUT(pmu, name, 300)
+
+#define NEEDS_TEST_MACHINE(why) \
+	if (!in_test_machine()) \
+	SKIP(return, "only in the test machine: " why)
+
+#define EXPECT_CONTAINS(text, part)         \
+	EXPECT_NE(NULL, strstr(text, part)) \
+	TH_LOG("\"%s\" is not in \"%s\"", part, text)
+
+/* Shared by all forks. A test that expects an alarm reads it from here. */
+static int kernel_log = -1;
+
+static __attribute__((constructor)) void open_kernel_log(void)
+{
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	if (!geteuid())
+		kernel_log = kernel_log_open();
+}
+
+FIXTURE(pmu)
+{
+	char watchdog[8];
+};
+
+FIXTURE_SETUP(pmu)
+{
+	if (geteuid())
+		SKIP(return, "needs root");
+	if (!module_is_loaded())
+		SKIP(return, "the module is not loaded");
+	snprintf(self->watchdog, sizeof(self->watchdog), "%.4s",
+		 file_text(WATCHDOG));
+}
+
+FIXTURE_TEARDOWN_PARENT(pmu)
+{
+	if (!module_is_loaded())
+		must(!module_load(""));
+	must_become(!strcmp(sysfs_text("state"), "free"));
+	file_try_write(WATCHDOG, self->watchdog);
+	EXPECT_TRUE(kernel_log_is_clean(kernel_log));
+}
+
+#endif

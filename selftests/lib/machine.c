@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: MIT
+#include "machine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "lib/sysfile.h"
+
+bool in_test_machine(void)
+{
+	return getenv("RAWPMU_VM_SHAPE");
+}
+
+bool shape_is(const char *name)
+{
+	return !strcmp(getenv("RAWPMU_VM_SHAPE") ?: "", name);
+}
+
+bool module_is_loaded(void)
+{
+	return !access(RAWPMU_SYSFS, F_OK);
+}
+
+int module_load(const char *parameters)
+{
+	int fd = open(getenv("RAWPMU_KO") ?: "rawpmu.ko", O_RDONLY);
+	int cause;
+
+	must(fd >= 0);
+	cause = syscall(SYS_finit_module, fd, parameters, 0) ? errno : 0;
+	close(fd);
+	return cause;
+}
+
+int module_unload(void)
+{
+	return syscall(SYS_delete_module, "rawpmu", O_NONBLOCK) ? errno : 0;
+}
+
+const char *file_text(const char *path)
+{
+	static char text[256];
+
+	must(rawpmu_sysfile_read(path, text, sizeof(text)));
+	return text;
+}
+
+int file_try_write(const char *path, const char *text)
+{
+	return rawpmu_sysfile_write(path, text) ? 0 : errno;
+}
+
+void file_write(const char *path, const char *text)
+{
+	must(rawpmu_sysfile_write(path, text));
+}
+
+const char *sysfs_text(const char *name)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), RAWPMU_SYSFS "%s", name);
+	return file_text(path);
+}
+
+long long sysfs_number(const char *name)
+{
+	return strtoll(sysfs_text(name), NULL, 10);
+}
+
+long long meminfo_kib(const char *field)
+{
+	FILE *file = fopen("/proc/meminfo", "r");
+	char line[128];
+
+	must(file);
+	do
+		must(fgets(line, sizeof(line), file));
+	while (strncmp(line, field, strlen(field)) != 0);
+	fclose(file);
+	return strtoll(strchr(line, ':') + 1, NULL, 10);
+}
+
+static cpu_set_t cpus_at_start;
+
+static __attribute__((constructor)) void note_cpus(void)
+{
+	must(!sched_getaffinity(0, sizeof(cpus_at_start), &cpus_at_start));
+}
+
+int measured_cpu(void)
+{
+	int cpu = CPU_SETSIZE - 1;
+
+	while (!CPU_ISSET(cpu, &cpus_at_start))
+		cpu--;
+	return cpu;
+}
+
+int other_cpu(void)
+{
+	int cpu = 0;
+
+	while (!CPU_ISSET(cpu, &cpus_at_start))
+		cpu++;
+	return cpu;
+}
+
+void pin_to(int cpu)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	must(!sched_setaffinity(0, sizeof(one), &one));
+}
+
+double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool msr_access(int cpu, int mode, uint32_t msr, uint64_t *value)
+{
+	char path[32];
+	ssize_t size;
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+	fd = open(path, mode);
+	must(fd >= 0);
+	size = mode == O_RDONLY ? pread(fd, value, sizeof(*value), msr) :
+				  pwrite(fd, value, sizeof(*value), msr);
+	close(fd);
+	return size == sizeof(*value);
+}
+
+bool msr_try_read(uint32_t msr, uint64_t *value)
+{
+	return msr_access(measured_cpu(), O_RDONLY, msr, value);
+}
+
+uint64_t msr_read_on(int cpu, uint32_t msr)
+{
+	uint64_t value;
+
+	must(msr_access(cpu, O_RDONLY, msr, &value));
+	return value;
+}
+
+uint64_t msr_read(uint32_t msr)
+{
+	return msr_read_on(measured_cpu(), msr);
+}
+
+void msr_write(uint32_t msr, uint64_t value)
+{
+	must(msr_access(measured_cpu(), O_WRONLY, msr, &value));
+}
+
+void spin(uint64_t iterations)
+{
+	asm volatile("2: dec %0; jnz 2b" : "+r"(iterations));
+}
+
+int perf_open(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.exclude_kernel = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
+bool perf_counts_correctly(void)
+{
+	const uint64_t instructions = 2000000, calls = 2000;
+	uint64_t count = 0;
+	int fd = perf_open();
+
+	must(fd >= 0);
+	spin(instructions / 2);
+	must(read(fd, &count, sizeof(count)) == sizeof(count));
+	close(fd);
+	return count >= instructions && count <= instructions + calls;
+}
+
+int kernel_log_open(void)
+{
+	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	must(log >= 0 && lseek(log, 0, SEEK_END) >= 0);
+	return log;
+}
+
+static const char *next_record(int log)
+{
+	static char record[8192];
+	ssize_t size;
+
+	do
+		size = read(log, record, sizeof(record) - 1);
+	while (size < 0 && errno == EPIPE);
+	if (size <= 0)
+		return NULL;
+	record[size] = '\0';
+	return record;
+}
+
+int kernel_log_count(int log, const char *text)
+{
+	const char *record;
+	int count = 0;
+
+	while ((record = next_record(log)))
+		count += !!strstr(record, text);
+	return count;
+}
+
+bool kernel_log_is_clean(int log)
+{
+	static const char *const alarms[] = {
+		"WARNING:",  "BUG:",	      "Oops",		"UBSAN:",
+		"rcu: INFO", "unchecked MSR", "unknown reason", "blocked for",
+	};
+	const char *record;
+	bool clean = true;
+
+	while ((record = next_record(log))) {
+		for (size_t i = 0; i < LENGTH(alarms); i++) {
+			if (strstr(record, alarms[i])) {
+				printf("# kernel: %s", record);
+				clean = false;
+			}
+		}
+	}
+	fflush(stdout);
+	return clean;
+}

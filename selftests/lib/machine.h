@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* The machine as seen from outside rawpmu: files, registers, perf and the log. */
+#ifndef SELFTESTS_MACHINE_H
+#define SELFTESTS_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "must.h"
+
+#define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
+
+#define MSR_COUNTER(i) (0xc1 + (i))
+#define MSR_SELECT(i) (0x186 + (i))
+#define MSR_FIXED_COUNTER(i) (0x309 + (i))
+#define MSR_FIXED_CONTROL 0x38d
+#define MSR_GLOBAL_STATUS 0x38e
+#define MSR_GLOBAL_CONTROL 0x38f
+
+bool in_test_machine(void);
+bool shape_is(const char *name);
+bool module_is_loaded(void);
+/* These return 0 or an errno. The module is the file in $RAWPMU_KO. */
+int module_load(const char *parameters);
+int module_unload(void);
+
+/* The text lasts until the next call. */
+const char *file_text(const char *path);
+int file_try_write(const char *path, const char *text);
+void file_write(const char *path, const char *text);
+const char *sysfs_text(const char *name);
+long long sysfs_number(const char *name);
+long long meminfo_kib(const char *field);
+
+/* The last CPU that the tests may use, and another. */
+int measured_cpu(void);
+int other_cpu(void);
+void pin_to(int cpu);
+double seconds_now(void);
+
+/* Of the measured CPU. */
+bool msr_try_read(uint32_t msr, uint64_t *value);
+uint64_t msr_read(uint32_t msr);
+void msr_write(uint32_t msr, uint64_t value);
+uint64_t msr_read_on(int cpu, uint32_t msr);
+
+/* Runs twice that many instructions, half of them branches. */
+void spin(uint64_t iterations);
+/* A counter of this task's user instructions, or -1 and errno. */
+int perf_open(void);
+bool perf_counts_correctly(void);
+
+/* Returns a reader at the end of the kernel's log. */
+int kernel_log_open(void);
+/* Both consume what is new. The second prints what it finds. */
+int kernel_log_count(int log, const char *text);
+bool kernel_log_is_clean(int log);
+
+#endif
