@@ -5,10 +5,15 @@
 # Runs the tests of these folders of selftests/, here. Each prints its own TAP.
 set -uo pipefail
 
+tap=$(mktemp)
+trap 'rm -f "$tap"' EXIT
+
 for folder; do
 	for source in "selftests/$folder"/*_test.c; do
 		echo "# $source"
+		"$RAWPMU_BUILD/${source%.c}" | tee "$tap" && continue
+		status=$?
 		# One that dies early has said nothing of its own failure.
-		"$RAWPMU_BUILD/${source%.c}" || echo "not ok 0 $source exited with $?"
+		grep -q '^not ok ' "$tap" || echo "not ok 0 $source exited with $status"
 	done
 done

@@ -77,10 +77,11 @@ PMU_TEST(statistics_add_up)
 	for (size_t i = 0; i < LENGTH(stats); i++)
 		stats[i].before = sysfs_number(stats[i].name);
 	do_known_work();
-	for (size_t i = 0; i < LENGTH(stats); i++)
+	for (size_t i = 0; i < LENGTH(stats); i++) {
 		EXPECT_EQ(stats[i].growth,
 			  sysfs_number(stats[i].name) - stats[i].before)
-	TH_LOG("in %s", stats[i].name);
+		TH_LOG("in %s", stats[i].name);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -163,6 +163,16 @@ int counters_read(int fd, unsigned long request, const uint32_t *cpus,
 	return call_sized(fd, request, &read.head, sizeof(read));
 }
 
+bool bare_counts_freely(struct bare *bare)
+{
+	struct rawpmu_snapshot snapshot;
+
+	return !counters_start(bare->fd, &bare->run.set, &bare->run.cpu, 1) &&
+	       !counters_read(bare->fd, RAWPMU_IOC_STOP, &bare->run.cpu, 1,
+			      &snapshot) &&
+	       !snapshot.flags && snapshot.counts[0];
+}
+
 /* Cores whose events 0x81d0 and 0x82d0 are all loads and all stores. */
 static const struct core {
 	uint8_t models[8];

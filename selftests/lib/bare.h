@@ -72,6 +72,8 @@ const struct rawpmu_sample *bare_slot(const struct bare *bare, size_t index);
 uint64_t bare_count(struct bare *bare, int routine, int slot);
 /* Prepares and measures a known snippet. */
 bool bare_counts_exactly(struct bare *bare);
+/* Starts and stops the counters of the run's set, on its CPU. */
+bool bare_counts_freely(struct bare *bare);
 
 /* Both return 0 or an errno. */
 int counters_start(int fd, const struct rawpmu_counter_set *set,

@@ -6,6 +6,8 @@
 #ifndef SELFTESTS_FIXTURE_H
 #define SELFTESTS_FIXTURE_H
 
+#include <fcntl.h>
+
 #include "kselftest_harness.h"
 #include "machine.h"
 
@@ -18,6 +20,12 @@
 #define EXPECT_CONTAINS(text, part)         \
 	EXPECT_NE(NULL, strstr(text, part)) \
 	TH_LOG("\"%s\" is not in \"%s\"", part, text)
+
+#define EXPECT_ABOUT(expected, seen) EXPECT_TRUE(is_about(expected, seen))
+
+/* A failed process, and the texts that its message must have. */
+#define EXPECT_REFUSAL(process, status, ...) \
+	EXPECT_TRUE(process_refused(process, status, WORDS(__VA_ARGS__)))
 
 /* Shared by all forks. A test that expects an alarm reads it from here. */
 static int kernel_log = -1;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -19,6 +20,16 @@ bool in_test_machine(void)
 bool shape_is(const char *name)
 {
 	return !strcmp(getenv("RAWPMU_VM_SHAPE") ?: "", name);
+}
+
+bool is_about(double expected, double seen)
+{
+	double slack = in_test_machine() ? 0 : 0.02 + fabs(expected) / 100;
+
+	if (fabs(seen - expected) <= slack)
+		return true;
+	printf("# expected %.15g, seen %.15g\n", expected, seen);
+	return false;
 }
 
 bool module_is_loaded(void)

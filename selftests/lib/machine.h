@@ -10,6 +10,7 @@
 #include "must.h"
 
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
+#define CPU_1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 
 #define MSR_COUNTER(i) (0xc1 + (i))
 #define MSR_SELECT(i) (0x186 + (i))
@@ -20,6 +21,8 @@
 
 bool in_test_machine(void);
 bool shape_is(const char *name);
+/* Exact in the test machine. Some silicon miscounts by up to a percent. */
+bool is_about(double expected, double seen);
 bool module_is_loaded(void);
 /* These return 0 or an errno. The module is the file in $RAWPMU_KO. */
 int module_load(const char *parameters);

@@ -76,6 +76,19 @@ json_t *process_json(struct process process)
 	return json;
 }
 
+bool process_refused(struct process process, int status,
+		     const char *const *parts)
+{
+	bool refused = process.status == status && !*process.out;
+
+	for (; *parts; parts++)
+		refused = refused && strstr(process.err, *parts);
+	if (!refused)
+		printf("# exit status %d: %s%s\n", process.status, process.out,
+		       process.err);
+	return refused;
+}
+
 struct process tool_start_long_run(void (*setup)(void))
 {
 	long long samples = sysfs_number("stats/samples");

@@ -4,6 +4,7 @@
 #define SELFTESTS_TOOL_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct process {
@@ -29,6 +30,9 @@ struct process process_start(const char *const *words, void (*setup)(void));
 void process_wait(struct process *process);
 struct process process_run(const char *const *words);
 json_t *process_json(struct process process);
+/* It printed no result, and its message has all the parts. */
+bool process_refused(struct process process, int status,
+		     const char *const *parts);
 
 /* Starts a run that will not end soon, and returns once it takes samples. */
 struct process tool_start_long_run(void (*setup)(void));

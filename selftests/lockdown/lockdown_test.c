@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+/* Nothing undoes these settings, so the tests run last and in this order. */
+#include "bare.h"
+#include "fixture.h"
+#include "tool.h"
+
+#define LOCKDOWN "/sys/kernel/security/lockdown"
+#define IRREVERSIBLE "only a reboot undoes it"
+
+static bool code_is_refused(struct bare *bare, uint32_t reason)
+{
+	return bare_sample(bare, 0, 1) == EPERM &&
+	       bare->sampling.head.reason == reason &&
+	       call(bare->fd, PREPARE, &bare->run) == EPERM &&
+	       bare->run.head.reason == reason;
+}
+
+PMU_TEST(enforced_signatures_stop_uploaded_code)
+{
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE(IRREVERSIBLE);
+	bare_claim(&bare);
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+	file_write("/sys/module/module/parameters/sig_enforce", "1");
+	EXPECT_TRUE(code_is_refused(&bare, RAWPMU_REASON_SIGNATURES));
+	EXPECT_TRUE(bare_counts_freely(&bare));
+	bare_close(&bare);
+	EXPECT_REFUSAL(tool("run", "--asm", "nop"), 1, "module signatures");
+}
+
+PMU_TEST(integrity_stops_uploaded_code)
+{
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE(IRREVERSIBLE);
+	file_write(LOCKDOWN, "integrity");
+	bare_claim(&bare);
+	EXPECT_TRUE(code_is_refused(&bare, RAWPMU_REASON_LOCKDOWN));
+	EXPECT_TRUE(bare_counts_freely(&bare));
+	bare_close(&bare);
+	EXPECT_REFUSAL(tool("run", "--asm", "nop"), 1, "lockdown");
+}
+
+PMU_TEST(confidentiality_stops_counting_too)
+{
+	struct rawpmu_registers registers = {};
+	const uint32_t cpu = measured_cpu();
+	struct rawpmu_snapshot snapshot;
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE(IRREVERSIBLE);
+	bare_claim(&bare);
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+	file_write(LOCKDOWN, "confidentiality");
+	EXPECT_EQ(EPERM, counters_read(bare.fd, RAWPMU_IOC_SNAPSHOT, &cpu, 1,
+				       &snapshot));
+	EXPECT_EQ(EPERM,
+		  counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &snapshot));
+	EXPECT_EQ(EPERM, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+	EXPECT_EQ(EPERM, call(bare.fd, REGISTERS, &registers));
+	EXPECT_TRUE(code_is_refused(&bare, RAWPMU_REASON_LOCKDOWN));
+	bare_close(&bare);
+
+	EXPECT_EQ(RAWPMU_REASON_LOCKDOWN, try_claim(device_open(), 0));
+	EXPECT_STREQ("free", sysfs_text("state"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/* Bad arguments, at the limits and at random. */
+#include <stddef.h>
+#include <sys/ioctl.h>
+
+#include "bare.h"
+#include "fixture.h"
+#include "random_calls.h"
+
+struct bad_field {
+	size_t offset;
+	uint32_t value, reason;
+};
+
+#define PAST(type, field, value)                                         \
+	{                                                                \
+		offsetof(struct type, field), value, RAWPMU_REASON_LIMIT \
+	}
+#define INVALID(type, field, value)                                        \
+	{                                                                  \
+		offsetof(struct type, field), value, RAWPMU_REASON_INVALID \
+	}
+
+/* Spoils one field of a sound call. The refusal must name that field. */
+static bool is_refused(int fd, unsigned long request, const void *sound,
+		       size_t size, struct bad_field field)
+{
+	union {
+		struct rawpmu_head head;
+		char bytes[RAWPMU_MAX_ARG_SIZE];
+	} arg;
+
+	memcpy(&arg, sound, size);
+	memcpy(arg.bytes + field.offset, &field.value, sizeof(field.value));
+	if (call_sized(fd, request, &arg.head, size) == EINVAL &&
+	    arg.head.reason == field.reason &&
+	    arg.head.detail - field.offset < sizeof(field.value))
+		return true;
+	printf("# offset %zu: reason %u, detail %u\n", field.offset,
+	       arg.head.reason, arg.head.detail);
+	return false;
+}
+
+#define EXPECT_ALL_REFUSED(fd, request, sound, fields)             \
+	for (size_t i = 0; i < LENGTH(fields); i++)                \
+	EXPECT_TRUE(is_refused(fd, RAWPMU_IOC_##request, &(sound), \
+			       sizeof(sound), (fields)[i]))
+
+PMU_TEST(each_limit_and_reserved_field_is_checked)
+{
+	static const struct bad_field prepare[] = {
+		INVALID(rawpmu_prepare, head.flags, 1U << 31),
+		INVALID(rawpmu_prepare, window, 3),
+		INVALID(rawpmu_prepare, set.reserved, 1),
+		INVALID(rawpmu_prepare, set.counters[1].config, 1),
+		INVALID(rawpmu_prepare, routines[1].copies, 1),
+		PAST(rawpmu_prepare, capacity, 0),
+		PAST(rawpmu_prepare, capacity, RAWPMU_MAX_SAMPLES + 1),
+		PAST(rawpmu_prepare, routine_count, RAWPMU_MAX_ROUTINES + 1),
+		PAST(rawpmu_prepare, set.count, RAWPMU_MAX_COUNTERS + 1),
+		PAST(rawpmu_prepare, routines[0].copies, RAWPMU_MAX_COPIES + 1),
+		PAST(rawpmu_prepare, routines[0].loops, RAWPMU_MAX_LOOPS + 1),
+	};
+	static const struct bad_field sampling[] = {
+		PAST(rawpmu_sampling, routine, 1),
+		PAST(rawpmu_sampling, warmup, RAWPMU_MAX_SAMPLES + 1),
+		PAST(rawpmu_sampling, first, 64),
+		PAST(rawpmu_sampling, count, 65),
+		PAST(rawpmu_sampling, timeout_ms, RAWPMU_MIN_TIMEOUT_MS - 1),
+		PAST(rawpmu_sampling, timeout_ms, RAWPMU_MAX_TIMEOUT_MS + 1),
+		PAST(rawpmu_sampling, slice_ms, RAWPMU_MAX_SLICE_MS + 1),
+	};
+	static const struct bad_field start[] = {
+		INVALID(rawpmu_start, reserved, 1),
+		PAST(rawpmu_start, cpu_count, 0),
+		PAST(rawpmu_start, cpu_count, RAWPMU_MAX_CPUS + 1),
+	};
+	const struct rawpmu_start sound_start = { .cpu_count = 1 };
+	struct bare bare;
+
+	bare_claim(&bare);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	EXPECT_ALL_REFUSED(bare.fd, PREPARE, bare.run, prepare);
+	EXPECT_EQ(EBADFD, bare_sample(&bare, 0, 1));
+	bare_prepare(&bare);
+	bare.sampling.count = 64;
+	EXPECT_ALL_REFUSED(bare.fd, SAMPLE, bare.sampling, sampling);
+	EXPECT_ALL_REFUSED(bare.fd, START, sound_start, start);
+	EXPECT_EQ(0, bare_sample(&bare, 0, 64));
+}
+
+PMU_TEST(no_other_register_or_counter_can_be_named)
+{
+	struct rawpmu_counter *counter;
+	struct bare bare;
+
+	bare_claim(&bare);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	counter = &bare.run.set.counters[add_general(&bare.run.set, 31, LOADS)];
+	EXPECT_EQ(EINVAL, call(bare.fd, PREPARE, &bare.run));
+	EXPECT_EQ(RAWPMU_REASON_BAD_COUNTER, bare.run.head.reason);
+
+	counter->index = 0;
+	counter->extra_msr = MSR_GLOBAL_CONTROL;
+	EXPECT_EQ(EINVAL, call(bare.fd, PREPARE, &bare.run));
+	EXPECT_EQ(RAWPMU_REASON_BAD_EXTRA_MSR, bare.run.head.reason);
+
+	*counter = (struct rawpmu_counter){ .config = LOADS };
+	EXPECT_EQ(EINVAL, call(bare.fd, PREPARE, &bare.run));
+	EXPECT_EQ(RAWPMU_REASON_BAD_CONFIG, bare.run.head.reason);
+	EXPECT_EQ(1, bare.run.head.detail);
+}
+
+PMU_TEST(an_argument_may_grow_by_zeros_and_may_not_shrink)
+{
+	struct {
+		struct rawpmu_info info;
+		char later[RAWPMU_MAX_ARG_SIZE];
+	} arg = {};
+	struct rawpmu_head *head = &arg.info.head;
+	int fd = device_open();
+
+	EXPECT_EQ(0,
+		  call_sized(fd, RAWPMU_IOC_INFO, head, RAWPMU_MAX_ARG_SIZE));
+	EXPECT_EQ(EINVAL, call_sized(fd, RAWPMU_IOC_INFO, head, sizeof(arg)));
+	EXPECT_EQ(EINVAL,
+		  call_sized(fd, RAWPMU_IOC_INFO, head, sizeof(arg.info) - 8));
+	arg.later[5] = 1;
+	EXPECT_EQ(E2BIG,
+		  call_sized(fd, RAWPMU_IOC_INFO, head, sizeof(arg.info) + 8));
+	EXPECT_EQ(ENOTTY, call_sized(fd, RAWPMU_IOC(200), head, sizeof(*head)));
+}
+
+PMU_TEST(random_calls_get_documented_answers)
+{
+	struct call_outcomes outcomes;
+	struct bare bare;
+
+	file_try_write(WATCHDOG, "0");
+	outcomes = make_random_calls(1, 3000);
+	for (int nr = 0; nr < IOCTL_COUNT; nr++) {
+		EXPECT_GT(outcomes.accepted[nr], 0);
+		EXPECT_GT(outcomes.refused[nr], 0);
+	}
+	bare_claim(&bare);
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+}
+
+TEST_HARNESS_MAIN
