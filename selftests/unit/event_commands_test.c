@@ -15,6 +15,7 @@ static const struct example {
 	  "cpu/event=0xa3,umask=0x0c,cmask=12/\n  counters  pmc2\n" },
 	{ "events --model Haswell 'memory ORDERING'", 0,
 	  "machine_clears.memory_ordering\n" },
+	{ "events --model haswell read", 0, "\nl2_rqsts.all_demand_data_rd\n" },
 	{ "events --model haswell --search cycles", 0,
 	  "\nuops_issued.stall_cycles\n" },
 	{ "events --model haswell load_latency", 0,

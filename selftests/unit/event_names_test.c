@@ -46,6 +46,7 @@ static const struct spelling {
 	{ "haswell", "cpu/event=0xa3,umask=0x0c,cmask=12/:u", 0xc000ca3 | USER,
 	  0x4, 0, 0 },
 	{ "haswell", "cpu/r0148,cmask=2/", 0x2000148 | BOTH, 0x4, 0, 0 },
+	{ "sandybridge", "l1d_pend_miss.fb_full", 0x1000248 | BOTH, 0x4, 0, 0 },
 	{ "haswell", "r09a3", 0x9a3 | BOTH, 0x4, 0, 0 },
 	{ "haswell", "cycles:in_tx:in_tx_cp", 0x30000003c | BOTH, 0x4, 0, 0 },
 	{ "haswell", "0d.03.cmsk=1.anyt.EDG.INV.CTR=1", 0x1a4030d | BOTH, 0x2,
@@ -88,6 +89,9 @@ static const char *const refusals[][3] = {
 	{ "haswell", "all_stores", "nearest are mem_uops_retired.all_stores," },
 	{ "haswell", "nothing.*", "unknown event 'nothing.*' on haswell" },
 	{ "haswell", "unc_clock.socket", "uncore" },
+	{ "haswell", "L1-dcache-load-misses", "differs by model" },
+	{ "haswell", "page-faults:u", "software events" },
+	{ "haswell", "branch-mises", "nearest are branch-misses," },
 	{ "haswell", "cycles:x", "unknown modifier 'x'" },
 	{ "haswell", "cycles:", "unknown modifier ''" },
 	{ "haswell", "cycles:upp", "PEBS" },
@@ -148,6 +152,15 @@ static const struct caveat {
 	  true },
 	{ "skylake", "mem_load_l3_hit_retired.xsnp_hitm", "clean lines",
 	  false },
+	{ "lunarlake", "r04d2", "normally excluded", true },
+	{ "haswell", "r010d:name=INT_MISC.RECOVERY_CYCLES", "label", true },
+	{ "skylake", "r010d:name=INT_MISC.RECOVERY_CYCLES", "label", false },
+	{ "skylake", "C6.01.MSR_PF=0x12:name=frontend_retired.dsb_miss",
+	  "label", true },
+	{ "tigerlake",
+	  "BB.01.MSR_RSP1=0x10003c0002:name=ocr.demand_rfo.l3_hit.snoop_hitm",
+	  "label", false },
+	{ "haswell", "r00c0:name=inst_retired.any", "label", false },
 	{ "ivybridge", "r05a3", "cmask", true },
 	{ "ivybridge", "r50005a3", "cmask", false },
 	{ "haswell", "int_misc.recovery_cycles_any", "whole core", true },
@@ -157,6 +170,8 @@ static const struct caveat {
 	{ "haswell", "r4101c2", "user mode only", true },
 	{ "haswell", "inst_retired.prec_dist", "PEBS", true },
 	{ "haswell", "mem_[lt]*", "8 more that match", true },
+	{ "skylake", "inst_retired.total_cycles_ps", "count nothing", true },
+	{ "skylake", "inst_retired.prec_dist", "count nothing", false },
 	{ "amdzen2", "fp_ret_sse_avx_ops.all", "Merge", true },
 };
 
@@ -255,6 +270,12 @@ TEST(a_config_file_reads_the_same_however_it_was_saved)
 		EXPECT_EQ(0x100010e | BOTH, selection.events[0].need.config);
 		EXPECT_STREQ("r01c2", selection.events[1].name);
 	}
+}
+
+TEST(a_label_may_be_a_word_of_hex_letters)
+{
+	ASSERT_STREQ("", READ_CONFIG("D0.81 read\n"));
+	EXPECT_STREQ("read", selection.events->name);
 }
 
 TEST(a_bad_config_file_names_its_line)

@@ -95,7 +95,8 @@ static bool is_search_word(const struct rawpmu_target *target, const char *word)
 
 	return !strpbrk(word, ",:/*?[") &&
 	       !rawpmu_spec_parse(&spec, word, target->cpu.vendor, &ignored) &&
-	       *spec.name && !rawpmu_generic_find(spec.name) &&
+	       !rawpmu_spec_is_plainly_raw(word, target->cpu.vendor) &&
+	       !rawpmu_generic_find(spec.name) &&
 	       !rawpmu_list_find(&target->list, spec.name);
 }
 

@@ -4,6 +4,9 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "text.h"
 
 #define SMT_LEAK(erratum)                                                  \
 	"with SMT on it can miscount, and corrupt the same counter of the" \
@@ -28,8 +31,15 @@ static const struct quirk {
 	{ RAWPMU_DESIGN_IVY_BRIDGE, WITH_SMT, 0xfc, 0xd0, SMT_LEAK("BV98") },
 	{ RAWPMU_DESIGN_HASWELL, WITH_SMT, 0xfc, 0xd0, SMT_LEAK("HSD29") },
 	/* XSNP_HITM, later renamed XSNP_FWD. SDM, Ice Lake's data source 0x07. */
-	{ RAWPMU_DESIGNS_SINCE(ICE_LAKE), ALWAYS, 0x04ff, 0x04d2,
+	{ RAWPMU_DESIGNS(ICE_LAKE, GOLDEN_COVE), ALWAYS, 0x04ff, 0x04d2,
 	  "counts clean lines that another core forwards as well as modified ones (HITM), so it does not prove that anyone wrote to them" },
+	/* Lion Cove has a umask for forwards, and its list hedges on this one. */
+	{ RAWPMU_DESIGNS_SINCE(LION_COVE), ALWAYS, 0x04ff, 0x04d2,
+	  "may count clean lines that another core forwards as well as modified ones (HITM); Intel says only that they are normally excluded" },
+	/* INST_RETIRED.TOTAL_CYCLES_PS, against Linux's intel_skl_event_constraints. */
+	{ RAWPMU_DESIGN_SKYLAKE, ALWAYS, RAWPMU_SELECT_CMASK | 0xffff,
+	  10 << 24 | 0x01c0,
+	  "may count nothing: the list allows it any counter but 1, and Linux only that one; use cycles" },
 	/* CYCLE_ACTIVITY */
 	{ RAWPMU_DESIGNS_SINCE(SANDY_BRIDGE), CMASK_IS_NOT_UMASK, 0xff, 0xa3,
 	  "event 0xa3 joins its umask bits as an AND only when the counter mask (cmask) equals the umask; as given it counts something else" },
@@ -132,4 +142,28 @@ void rawpmu_event_add_caveats(struct rawpmu_event *event,
 			event,
 			"the list means it for PEBS sampling; a plain count may be inexact");
 	doubt_counter(event, target);
+}
+
+/* A config file of another CPU puts this one's names on other events. */
+void rawpmu_event_check_label(struct rawpmu_event *event,
+			      const struct rawpmu_target *target,
+			      const char *label)
+{
+	uint64_t config = event->need.config & ~RAWPMU_SELECT_CONTROLS;
+	char name[RAWPMU_MAX_SPEC + 1] = "";
+	const struct rawpmu_listed *namesake;
+
+	memccpy(name, label, 0, RAWPMU_MAX_SPEC);
+	rawpmu_text_lower(name);
+	namesake = rawpmu_list_find(&target->list, name);
+	/* A general counter's code may well stand in for a fixed event. */
+	if (!namesake || namesake->fixed != RAWPMU_NOT_FIXED)
+		return;
+	if (namesake->config != config ||
+	    (namesake->extra_value &&
+	     namesake->extra_value != event->need.extra_value))
+		rawpmu_event_caveat(
+			event,
+			"the list of %s gives this name another encoding, so the label may be meant for another CPU",
+			target->model);
 }

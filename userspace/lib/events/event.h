@@ -69,6 +69,9 @@ void rawpmu_event_adopt_kin(struct rawpmu_event *event,
 
 void rawpmu_event_add_caveats(struct rawpmu_event *event,
 			      const struct rawpmu_target *target);
+void rawpmu_event_check_label(struct rawpmu_event *event,
+			      const struct rawpmu_target *target,
+			      const char *label);
 /* A failure shows in event->out_of_memory. */
 void rawpmu_event_caveat(struct rawpmu_event *event, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -36,7 +36,7 @@ static bool may_be_label(const char *event, const char *label, uint32_t vendor)
 		return true;
 	if (*spec.name || strchr(".:", *label))
 		return false;
-	return rawpmu_spec_parse(&spec, label, vendor, &ignored) || *spec.name;
+	return !rawpmu_spec_is_plainly_raw(label, vendor);
 }
 
 static enum rawpmu_status select_line(struct rawpmu_selection *selection,

@@ -4,6 +4,8 @@
 
 #define SOURCE (RAWPMU_SELECT_EVENT | RAWPMU_SELECT_UMASKS)
 #define IN_TXCP_COUNTER (1U << 2)
+#define L1D_PEND_MISS 0x48
+#define L1D_PEND_MISS_COUNTER (1U << 2)
 
 /* For a raw event on a CPU with no list. */
 static const struct offcore_code {
@@ -215,6 +217,10 @@ static void fit_to_cpu(struct rawpmu_event *event,
 			refuse(event, f->refusal);
 	if (is_intel(target) && (need->config & RAWPMU_SELECT_IN_TXCP))
 		need->counters &= IN_TXCP_COUNTER;
+	/* Linux's intel_snb_event_constraints; the list exempts FB_FULL. */
+	if (target->design == RAWPMU_DESIGN_SANDY_BRIDGE &&
+	    (need->config & RAWPMU_SELECT_EVENT) == L1D_PEND_MISS)
+		need->counters &= L1D_PEND_MISS_COUNTER;
 	need->counters &= rawpmu_cpu_counters(&target->cpu);
 	if (!need->counters)
 		refuse(event, "this CPU has no counter that can count it");

@@ -70,12 +70,28 @@ enum rawpmu_status rawpmu_select_listed(struct rawpmu_selection *selection,
 		      rawpmu_list_text(&target->list, listed->name), "", error);
 }
 
+/* Names that the nearest ones would only mislead on. The patterns are ksh's. */
+static const struct foreign_name {
+	const char *pattern, *what;
+} foreign_names[] = {
+	{ "unc_*", "an uncore event, and rawpmu counts in the core only" },
+	{ "@(@(l1-[di]cache|llc|[di]tlb|node|branch)-@(load|store|prefetch)|stalled-cycles-)*",
+	  "perf's name for an event that differs by model; 'rawpmu events WORD' finds the vendor's" },
+	{ "@(@(task|cpu)-clock|?(page-|minor-|major-)faults|context-switches|?(cpu-)migrations)",
+	  "one of perf's software events, which no counter counts" },
+	{},
+};
+
 static enum rawpmu_status refuse_unknown(const struct rawpmu_target *target,
 					 const char *name, const char *text,
 					 struct rawpmu_error *error)
 {
 	char nearest[512];
 
+	for (const struct foreign_name *f = foreign_names; f->pattern; f++)
+		if (!fnmatch(f->pattern, name, FNM_EXTMATCH))
+			return rawpmu_bad_input(error, "'" SHOWN "' is %s",
+						text, f->what);
 	rawpmu_nearest_names(&target->list, name, nearest, sizeof(nearest));
 	if (!target->list.count)
 		return rawpmu_bad_input(
@@ -83,12 +99,6 @@ static enum rawpmu_status refuse_unknown(const struct rawpmu_target *target,
 			"unknown event '" SHOWN
 			"': %s. Raw events work without a list, and so do perf's names, such as %s",
 			text, target->no_list.message, nearest);
-	if (!strncmp(name, "unc_", strlen("unc_")))
-		return rawpmu_bad_input(
-			error,
-			"'" SHOWN
-			"' is an uncore event, and rawpmu counts in the core only",
-			text);
 	return rawpmu_bad_input(error,
 				"unknown event '" SHOWN
 				"' on %s; the nearest are %s",
@@ -206,6 +216,8 @@ enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
 	}
 
 	rawpmu_event_resolve(&event, target, &spec, listed, generic);
+	if (label)
+		rawpmu_event_check_label(&event, target, label);
 	if (!event.refusal)
 		return append(selection, &event, label ?: text, "", error);
 	rawpmu_caveats_free(event.caveats);

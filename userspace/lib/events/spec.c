@@ -353,6 +353,15 @@ enum rawpmu_status rawpmu_spec_parse(struct rawpmu_spec *spec, const char *text,
 	return status;
 }
 
+bool rawpmu_spec_is_plainly_raw(const char *text, uint32_t vendor)
+{
+	struct rawpmu_error ignored;
+	struct rawpmu_spec spec;
+
+	return strpbrk(text, "0123456789") &&
+	       !rawpmu_spec_parse(&spec, text, vendor, &ignored) && !*spec.name;
+}
+
 size_t rawpmu_spec_length(const char *text, const char *stops)
 {
 	bool slashed = false;

@@ -26,6 +26,9 @@ enum rawpmu_status rawpmu_spec_parse(struct rawpmu_spec *spec, const char *text,
 				     uint32_t vendor,
 				     struct rawpmu_error *error);
 
+/* True of "r01c2", and not of "read", though that too parses as event 0xead. */
+bool rawpmu_spec_is_plainly_raw(const char *text, uint32_t vendor);
+
 /* The length up to the first of `stops` that is not between perf's slashes. */
 size_t rawpmu_spec_length(const char *text, const char *stops);
 
