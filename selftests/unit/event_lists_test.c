@@ -2,12 +2,10 @@
 /* Every event of every model, against a second, naive reading of the JSON. */
 #include <glob.h>
 #include <jansson.h>
-#include <unistd.h>
 
 #include "event_support.h"
 #include "kselftest_harness.h"
 
-#define INTEL_SAMPLE "../shared/perfmon"
 #define MODELS_IN_LINUX_6_12 42
 
 /* What each fixed counter means, whatever number a list gives it. */
@@ -208,33 +206,43 @@ TEST(every_event_of_every_model)
 TEST(every_event_of_intels_own_files)
 {
 	static const struct {
-		struct rawpmu_model_choice choice;
-		const char *file;
+		const char *model, *file;
+		bool e_core, no_smt;
 	} samples[] = {
-		{ { "ivybridge", INTEL_SAMPLE, false, false }, "IVB/events/*" },
-		{ { "ivybridge", INTEL_SAMPLE, false, true }, "IVB/events/*" },
-		{ { "haswell", INTEL_SAMPLE, false, true }, "HSW/events/*" },
-		{ { "tigerlake", INTEL_SAMPLE, false, false }, "TGL/events/*" },
-		{ { "alderlake", INTEL_SAMPLE, false, false },
-		  "ADL/events/*cove*" },
-		{ { "alderlake", INTEL_SAMPLE, true, false },
-		  "ADL/events/*mont*" },
-		{ { "lunarlake", INTEL_SAMPLE, false, false },
-		  "LNL/events/*cove*" },
-		{ { "lunarlake", INTEL_SAMPLE, true, false },
-		  "LNL/events/*mont*" },
+		{ "ivybridge", "IVB/events/ivybridge", false, false },
+		{ "ivybridge", "IVB/events/ivybridge", false, true },
+		{ "haswell", "HSW/events/haswell", false, true },
+		{ "tigerlake", "TGL/events/tigerlake", false, false },
+		{ "alderlake", "ADL/events/*cove", false, false },
+		{ "alderlake", "ADL/events/*mont", true, false },
+		{ "lunarlake", "LNL/events/*cove", false, false },
+		{ "lunarlake", "LNL/events/*mont", true, false },
 	};
+	const char *dir = getenv("PERFMON_DIR");
 
-	if (access(INTEL_SAMPLE, R_OK))
-		SKIP(return,
-			   "there is no intel/perfmon checkout at " INTEL_SAMPLE);
+	if (!dir)
+		SKIP(return, "PERFMON_DIR names no checkout of intel/perfmon");
 	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
+		const struct rawpmu_model_choice choice = { samples[i].model,
+							    dir,
+							    samples[i].e_core,
+							    samples[i].no_smt };
 		char files[PATH_MAX];
 
-		snprintf(files, sizeof(files), INTEL_SAMPLE "/%s",
+		snprintf(files, sizeof(files), "%s/%s_core.json", dir,
 			 samples[i].file);
-		check_model(_metadata, samples[i].choice, files, "");
+		check_model(_metadata, choice, files, "");
 	}
+}
+
+TEST(intels_layout_has_a_file_for_each_core_type)
+{
+	struct rawpmu_model_choice choice = { .name = "lunarlake",
+					      .dir = FIXTURES };
+
+	check_model(_metadata, choice, FIXTURES "/lunarlake_p_core.json", "");
+	choice.e_core = true;
+	check_model(_metadata, choice, FIXTURES "/lunarlake_e_core.json", "");
 }
 
 /* The raw spelling of a listed event must not escape its limits. */
@@ -354,6 +362,8 @@ TEST(damage_is_named_with_its_file_and_line)
 		{ "truncated", "truncated_core.json:4: damaged JSON" },
 		{ "misspelt",
 		  "misspelt_core.json:4: event \"SECOND\" has a bad UMask, \"0x1G\"" },
+		{ "codeless",
+		  "codeless_core.json:2: event \"no_code\" has a bad EventCode" },
 		{ "stale", "stale.index is damaged or from another version" },
 		{ "absent", "absent_core.json: No such file" },
 	};

@@ -181,8 +181,12 @@ static void read_placement(struct entry *entry, uint32_t vendor,
 	event->counters = read_counters(entry, "Counter", event);
 	if (!event->counters_without_smt)
 		event->counters_without_smt = event->counters;
-	if (vendor != RAWPMU_VENDOR_INTEL)
+	if (vendor != RAWPMU_VENDOR_INTEL) {
+		/* AMD has an event 0, which an entry with no code would become. */
+		if (!json_object_get(entry->json, "EventCode"))
+			entry->bad_key = "EventCode";
 		return;
+	}
 
 	/* The code outranks the number, which Silvermont and Jaketown shift. */
 	if (coded != RAWPMU_NOT_FIXED)
