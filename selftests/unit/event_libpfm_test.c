@@ -113,11 +113,13 @@ static const struct difference {
 	/* ...or that libpfm4 completes with other snoop and supplier bits. */
 	{ "knightslanding", "offcore_response.*.ddr_far", 0, 0x180000000 },
 	{ "goldmont", "offcore_response.*.l2_hit", 0, 0x3600000000 },
+	{ "@(snowridgex|elkhartlake)", "ocr.*.l3_miss", 0, 0x1e80000000 },
 	{ "skylake", "offcore_response.other.*.spl_hit", 0, 0x3fb8400000 },
 };
 
-/* False if libpfm4 does not know the name. */
-static bool encode(const char *pmu, const char *name, uint64_t codes[2])
+/* False if libpfm4 does not know the name, with `joint` for its later dots. */
+static bool encode(const char *pmu, const char *name, char joint,
+		   uint64_t codes[2])
 {
 	static const char offcore[] = "offcore_response";
 	pfm_pmu_encode_arg_t arg = { .codes = codes,
@@ -130,8 +132,9 @@ static bool encode(const char *pmu, const char *name, uint64_t codes[2])
 			 name + strlen(offcore));
 	else
 		snprintf(text, sizeof(text), "%s::%s", pmu, name);
-	for (char *dot = text; (dot = strchr(dot, '.'));)
-		*dot = ':';
+	for (char *dot = text, mark = ':'; (dot = strchr(dot, '.'));
+	     mark = joint)
+		*dot = mark;
 	codes[0] = 0;
 	codes[1] = 0;
 	return pfm_get_os_event_encoding(text, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE,
@@ -154,7 +157,7 @@ static bool is_explained(const char *model, const char *name, uint64_t config,
 
 TEST(encodings_agree_or_the_difference_is_known)
 {
-	size_t agreed = 0, differed = 0;
+	size_t agreed = 0, differed = 0, unknown = 0;
 
 	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
 	ASSERT_EQ(PFM_SUCCESS, pfm_initialize());
@@ -169,8 +172,11 @@ TEST(encodings_agree_or_the_difference_is_known)
 			const struct rawpmu_event *event = &all.events[i];
 			uint64_t codes[2], config, extra;
 
-			if (!encode(pmus[m][1], event->name, codes))
+			if (!encode(pmus[m][1], event->name, ':', codes) &&
+			    !encode(pmus[m][1], event->name, '_', codes)) {
+				unknown++;
 				continue;
+			}
 			config = (codes[0] ^ event->need.config) &
 				 ~RAWPMU_SELECT_CONTROLS;
 			extra = codes[1] ^ event->need.extra_value;
@@ -189,7 +195,8 @@ TEST(encodings_agree_or_the_difference_is_known)
 		rawpmu_selection_free(&all);
 		rawpmu_target_close(&target);
 	}
-	TH_LOG("%zu encodings agree, %zu differ", agreed, differed);
+	TH_LOG("%zu encodings agree, %zu differ; libpfm4 lacks %zu names",
+	       agreed, differed, unknown);
 }
 
 TEST_HARNESS_MAIN
