@@ -8,54 +8,65 @@
 #include "unit/event_support.h"
 #include "vm/model_control.h"
 
+#define NEEDS_SHAPE(name)    \
+	if (!shape_is(name)) \
+	SKIP(return, "only in the test machine, as " name)
+
+#define RUN "run", "-n", "5", "--asm"
+#define MSR_TSX_FORCE_ABORT 0x10f
+
 struct measured {
 	const char *counter;
-	uint64_t selector;
+	uint64_t selector, extra_msr, extra_value;
 	double median;
 	int pass;
 };
 
-static json_t *measure(const char *events)
+/* 0 for null. */
+static uint64_t integer_at(json_t *event, const char *key)
 {
-	return tool_json("run", "--asm", "nop", "-n", "20", "-e", events);
+	return json_integer_value(json_object_get(event, key));
 }
 
-static struct measured find(json_t *result, const char *name)
+static struct measured measured_of(json_t *event)
 {
-	json_t *event = event_named(result, name);
-
 	return (struct measured){
 		.counter = text_at(event, "counter"),
-		.selector =
-			json_integer_value(json_object_get(event, "selector")) &
-			~RAWPMU_SELECT_CONTROLS,
+		.selector = integer_at(event, "selector") &
+			    ~RAWPMU_SELECT_CONTROLS,
+		.extra_msr = integer_at(event, "extra_msr"),
+		.extra_value = integer_at(event, "extra_value"),
 		.median = number_at(event, "median"),
 		.pass = (int)number_at(event, "pass"),
 	};
 }
 
+static struct measured find(json_t *report, const char *name)
+{
+	return measured_of(event_named(report, name));
+}
+
 static bool has_rate(struct measured event, uint64_t selector, uint64_t extra)
 {
-	return event.selector == selector &&
+	return event.selector == selector && event.extra_value == extra &&
 	       event.median == model_unmodelled_rate(selector, extra);
 }
 
 PMU_TEST(ivy_bridge_keeps_l1d_pending_on_counter_2)
 {
 	struct measured cycles, stalls;
-	json_t *result;
+	json_t *report;
 
-	if (!shape_is("ivybridge"))
-		SKIP(return, "needs the test machine as Ivy Bridge");
-	result = measure("cycle_activity.*");
-	cycles = find(result, "cycle_activity.cycles_l1d_pending");
-	stalls = find(result, "cycle_activity.stalls_l1d_pending");
+	NEEDS_SHAPE("ivybridge");
+	report = tool_json(RUN, "nop", "-e", "cycle_activity.*");
+	cycles = find(report, "cycle_activity.cycles_l1d_pending");
+	stalls = find(report, "cycle_activity.stalls_l1d_pending");
 	EXPECT_STREQ("pmc2", cycles.counter);
 	EXPECT_STREQ("pmc2", stalls.counter);
 	EXPECT_NE(cycles.pass, stalls.pass);
 	EXPECT_TRUE(has_rate(cycles, 8 << 24 | 0x08a3, 0));
 	EXPECT_TRUE(has_rate(stalls, 12 << 24 | 0x0ca3, 0));
-	json_decref(result);
+	json_decref(report);
 }
 
 PMU_TEST(haswell_counts_stalls_and_clears_by_name)
@@ -73,54 +84,217 @@ PMU_TEST(haswell_counts_stalls_and_clears_by_name)
 		{ "machine_clears.memory_ordering", 0x02c3 },
 	};
 	char list[512] = "cycles,inst_retired.any", *end = list + strlen(list);
-	json_t *result;
+	struct process run;
+	json_t *report;
 
-	if (!shape_is("haswell") && !shape_is("haswell8"))
-		SKIP(return, "needs the test machine as Haswell");
+	NEEDS_SHAPE("haswell");
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		end = stpcpy(stpcpy(end, ","), events[i].name);
-	result = measure(list);
-	EXPECT_STREQ("fixed0", find(result, "inst_retired.any").counter);
-	EXPECT_TRUE(find(result, "inst_retired.any").median == 1);
+	run = tool(RUN, "nop", "-e", list, "--json");
+	report = process_json(run);
+	EXPECT_STREQ("fixed0", find(report, "inst_retired.any").counter);
+	EXPECT_TRUE(find(report, "inst_retired.any").median == 1);
+	EXPECT_TRUE(find(report, "cycles").median == 1);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		EXPECT_TRUE(has_rate(find(result, events[i].name),
+		EXPECT_TRUE(has_rate(find(report, events[i].name),
 				     events[i].selector, 0))
 		TH_LOG("%s", events[i].name);
 	}
-	json_decref(result);
+	EXPECT_HAS(run.err, "recovery_cycles_any: counts for the whole core");
+	json_decref(report);
+}
+
+PMU_TEST(haswell_without_smt_uses_eight_counters)
+{
+	json_t *report;
+
+	NEEDS_SHAPE("haswell8");
+	report = tool_json(RUN, "nop", "--event-dir", FIXTURES, "-e",
+			   "narrow,narrow:edge,narrow:cmask=1,narrow:cmask=2",
+			   "-e", "wide,wide:edge,wide:cmask=1,wide:cmask=2");
+	EXPECT_EQ(0, find(report, "narrow:cmask=2").pass);
+	EXPECT_EQ(0, find(report, "wide:cmask=2").pass);
+	EXPECT_GT(strcmp(find(report, "wide").counter, "pmc3"), 0);
+	EXPECT_TRUE(has_rate(find(report, "wide"), 0x010e, 0));
+	json_decref(report);
+}
+
+PMU_TEST(skylake_aborts_transactions_while_counter_3_counts)
+{
+	/* Two instructions more while the bit is set. */
+	static const char probe[] =
+		"mov ecx, 0x10f; rdmsr; test al, 1; jz 1f; nop; nop; 1:";
+	struct process three, four;
+
+	NEEDS_SHAPE("skylake");
+	three = tool(RUN, probe, "-e", "instructions,r010e,r01b1,r02c2",
+		     "--json");
+	four = tool(RUN, probe, "-e", "instructions,r010e,r01b1,r02c2,r00c5",
+		    "--json");
+	EXPECT_TRUE(find(process_json(three), "instructions").median == 4);
+	EXPECT_TRUE(find(process_json(four), "instructions").median == 6);
+	EXPECT_EQ(NULL, strstr(three.err, "TSX"));
+	EXPECT_HAS(four.err, "TSX");
+	EXPECT_EQ(0, msr_read(MSR_TSX_FORCE_ABORT));
 }
 
 PMU_TEST(tiger_lake_programs_each_extra_register)
 {
-	struct measured hitm, forward, rfo;
-	json_t *result;
+	struct measured hitm, forward, rfo, frontend;
+	json_t *report;
 
-	if (!shape_is("tigerlake"))
-		SKIP(return, "needs the test machine as Tiger Lake");
-	result = measure("ocr.demand_*,frontend_retired.dsb_miss");
-	forward = find(result, "ocr.demand_data_rd.l3_hit.snoop_hit_with_fwd");
-	hitm = find(result, "ocr.demand_data_rd.l3_hit.snoop_hitm");
-	rfo = find(result, "ocr.demand_rfo.l3_hit.snoop_hitm");
+	NEEDS_SHAPE("tigerlake");
+	report = tool_json(RUN, "nop", "-e",
+			   "ocr.demand_*,frontend_retired.dsb_miss");
+	forward = find(report, "ocr.demand_data_rd.l3_hit.snoop_hit_with_fwd");
+	hitm = find(report, "ocr.demand_data_rd.l3_hit.snoop_hitm");
+	rfo = find(report, "ocr.demand_rfo.l3_hit.snoop_hitm");
+	frontend = find(report, "frontend_retired.dsb_miss");
 	EXPECT_TRUE(has_rate(forward, 0x01b7, 0x08003c0001));
 	EXPECT_TRUE(has_rate(hitm, 0x01bb, 0x10003c0001));
 	EXPECT_TRUE(has_rate(rfo, 0x01b7, 0x10003c0002));
+	EXPECT_TRUE(has_rate(frontend, 0x01c6, 0x11));
+	EXPECT_EQ(RAWPMU_MSR_OFFCORE_0, forward.extra_msr);
+	EXPECT_EQ(RAWPMU_MSR_OFFCORE_1, hitm.extra_msr);
 	EXPECT_EQ(forward.pass, hitm.pass);
 	EXPECT_NE(forward.pass, rfo.pass);
-	EXPECT_TRUE(has_rate(find(result, "frontend_retired.dsb_miss"), 0x01c6,
-			     0x11));
-	json_decref(result);
+	json_decref(report);
+}
+
+PMU_TEST(the_extra_registers_are_restored)
+{
+	static const struct {
+		uint32_t msr;
+		uint64_t value;
+	} before[] = {
+		{ RAWPMU_MSR_OFFCORE_0, 0x10004 },
+		{ RAWPMU_MSR_OFFCORE_1, 0x10020 },
+		{ RAWPMU_MSR_FRONTEND, 0x12 },
+	};
+	static const struct {
+		const char *code, *events;
+		int status;
+	} runs[] = {
+		{ "nop", "ocr.demand_*,frontend_retired.dsb_miss", 0 },
+		/* A fault ends the run in its first pass. */
+		{ "ud2", "ocr.demand_data_rd.*", 3 },
+		{ "ud2", "frontend_retired.dsb_miss", 3 },
+	};
+
+	NEEDS_SHAPE("tigerlake");
+	for (size_t i = 0; i < ARRAY_SIZE(before); i++)
+		msr_write(before[i].msr, before[i].value);
+	for (size_t r = 0; r < ARRAY_SIZE(runs); r++) {
+		EXPECT_EQ(runs[r].status,
+			  tool(RUN, runs[r].code, "-e", runs[r].events).status);
+		for (size_t i = 0; i < ARRAY_SIZE(before); i++)
+			EXPECT_EQ(before[i].value, msr_read(before[i].msr));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(before); i++)
+		msr_write(before[i].msr, 0);
+}
+
+static bool is_modelled(uint64_t selector)
+{
+	static const uint64_t modelled[] = { 0x00c0, 0x003c, 0x013c,
+					     0x00c4, 0x81d0, 0x82d0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(modelled); i++)
+		if ((selector & MODEL_EVENT_BITS) == modelled[i])
+			return true;
+	return !selector;
+}
+
+/* The model has Linux's counter limits and valid MSR bits, not the lists'. */
+PMU_TEST(every_listed_event_counts)
+{
+	json_t *report, *events, *event;
+	struct process run;
+	size_t i;
+
+	NEEDS_TEST_MACHINE("the rates are the model's");
+	if (shape_is("core2"))
+		SKIP(return, "Core 2 has no list");
+	run = tool("run", "-n", "1", "--warmup", "0", "--unroll", "2", "--asm",
+		   "nop", "-e", "*", "--json");
+	report = process_json(run);
+	events = json_object_get(report, "events");
+	EXPECT_GT(json_array_size(events), 200);
+	json_array_foreach(events, i, event) {
+		struct measured seen = measured_of(event);
+		char doubt[128];
+
+		snprintf(doubt, sizeof(doubt), "%s: may count nothing",
+			 text_at(event, "name"));
+		EXPECT_TRUE(is_modelled(seen.selector) ||
+			    strstr(run.err, doubt) ||
+			    has_rate(seen, seen.selector, seen.extra_value))
+		TH_LOG("%s on %s", text_at(event, "name"), seen.counter);
+	}
+	json_decref(report);
+}
+
+PMU_TEST(a_cpu_with_no_list_keeps_generic_and_raw_events)
+{
+	struct process named;
+	json_t *report;
+
+	NEEDS_SHAPE("core2");
+	report = tool_json(RUN, "jmp 1f; 1:", "-e", "branches,r01c2");
+	EXPECT_TRUE(find(report, "branches").median == 1);
+	EXPECT_TRUE(has_rate(find(report, "r01c2"), 0x01c2, 0));
+	json_decref(report);
+
+	named = tool(RUN, "nop", "-e", "uops_retired.any");
+	EXPECT_EQ(2, named.status);
+	EXPECT_HAS(named.err, "no list for this CPU, GenuineIntel-6-17-");
+	EXPECT_HAS(named.err, "--event-dir");
+}
+
+PMU_TEST(passes_that_disagree_are_warned_of)
+{
+	/* Two instructions more in the pass that has event 0xc4 on counter 0. */
+	static const char probe[] =
+		"mov ecx, 0x186; rdmsr; cmp al, 0xc4; jne 1f; nop; nop; 1:";
+	static const char two_passes[] = "C4.00.CTR=0,C5.00.CTR=0";
+	struct process uneven, even;
+
+	NEEDS_TEST_MACHINE("on silicon, noise can set the cycles apart");
+	uneven = tool(RUN, probe, "-e", two_passes);
+	even = tool(RUN, "nop", "-e", two_passes);
+	EXPECT_EQ(0, uneven.status);
+	EXPECT_HAS(uneven.err, "disagree on instructions, from 4 to 6");
+	EXPECT_EQ(0, even.status);
+	EXPECT_EQ(NULL, strstr(even.err, "disagree"));
 }
 
 PMU_TEST(decode_reads_the_live_registers)
 {
-	struct process all = tool("decode", "--cpu", "0");
-	struct process one = tool("decode", "fixed_ctr_ctrl");
+	struct process all, one, elsewhere;
+	char cpu[16], other[16];
+	uint64_t before;
+
+	NEEDS_TEST_MACHINE("it writes a selector behind perf's back");
+	snprintf(cpu, sizeof(cpu), "%d", measured_cpu());
+	snprintf(other, sizeof(other), "%d", other_cpu());
+	before = msr_read(MSR_SELECT(1));
+	msr_write(MSR_SELECT(1), 0x00c5 | RAWPMU_SELECT_USER);
+	all = tool("decode", "--cpu", cpu);
+	one = tool("decode", "--cpu", cpu, "perfevtsel1");
+	elsewhere = tool("decode", "--cpu", other, "0x187");
+	msr_write(MSR_SELECT(1), before);
 
 	EXPECT_STREQ("", all.err);
-	EXPECT_HAS(all.out, "IA32_PERFEVTSEL1 (0x187) = ");
 	EXPECT_HAS(all.out, "IA32_PERF_GLOBAL_CTRL (0x38f) = ");
-	EXPECT_HAS(one.out, "core cycles: ");
-	EXPECT_EQ(NULL, strstr(one.out, "PERFEVTSEL"));
+	EXPECT_HAS(all.out, "fixed1    core cycles: ");
+	EXPECT_HAS(all.out, "IA32_PERFEVTSEL1 (0x187) = 0x100c5\n");
+	EXPECT_EQ(!shape_is("core2"),
+		  !!strstr(all.out, "MSR_OFFCORE_RSP_1 (0x1a7) = "));
+	EXPECT_HAS(one.out, "disabled, user only");
+	EXPECT_HAS(one.out, "name      branch-misses\n");
+	EXPECT_EQ(NULL, strstr(one.out, "PERFEVTSEL0"));
+	EXPECT_HAS(elsewhere.out, "IA32_PERFEVTSEL1 (0x187) = ");
+	EXPECT_EQ(NULL, strstr(elsewhere.out, "0x100c5"));
 }
 
 TEST_HARNESS_MAIN

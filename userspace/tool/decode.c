@@ -197,6 +197,20 @@ static enum rawpmu_status read_registers(struct rawpmu_info *info,
 	return status;
 }
 
+static const char *extra_name(uint32_t msr)
+{
+	switch (msr) {
+	case RAWPMU_MSR_OFFCORE_0:
+		return "MSR_OFFCORE_RSP_0";
+	case RAWPMU_MSR_OFFCORE_1:
+		return "MSR_OFFCORE_RSP_1";
+	case RAWPMU_MSR_FRONTEND:
+		return "MSR_PEBS_FRONTEND";
+	default:
+		return "MSR";
+	}
+}
+
 static bool is_wanted(const struct known_register *wanted,
 		      const struct known_register *known)
 {
@@ -240,7 +254,8 @@ static enum rawpmu_status decode_live(const struct decode_options *options,
 		if (known.kind)
 			explain(&target, &known, entry->value);
 		else
-			printf("MSR %#x = 0x%llx\n", entry->msr, entry->value);
+			printf("%s (%#x) = 0x%llx\n", extra_name(entry->msr),
+			       entry->msr, entry->value);
 	}
 	rawpmu_target_close(&target);
 	if (!shown)
