@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := rawpmu.o
-rawpmu-y := $(addprefix module/, access.o arena.o arena_text.o buffer.o \
-	claim.o counting.o device.o emit.o guard.o guard_entry.o intel.o \
-	main.o nmi.o pmu.o refusal.o run.o sampling.o sysfs.o timeout.o \
-	write_watch.o)
+rawpmu-y := $(addprefix module/, access.o areas.o arena.o arena_text.o \
+	buffer.o claim.o counting.o device.o emit.o guard.o guard_entry.o \
+	intel.o main.o nmi.o pmu.o refusal.o run.o sampling.o sysfs.o \
+	timeout.o write_watch.o)
 
 # objtool decodes every byte of the arena, at about 200 MB of memory a MiB.
 RAWPMU_ARENA_KB ?= 1024
@@ -15,8 +15,10 @@ ccflags-y := -I$(src)/uapi -DRAWPMU_VERSION='$(rawpmu-version)' \
 	-D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt' $(if $(RAWPMU_WERROR),-Werror)
 asflags-y := -DRAWPMU_ARENA_KB=$(RAWPMU_ARENA_KB)
 
-# For compat.h: $(call rawpmu-probe,FEATURE,function,header)
-rawpmu-probe = $(shell grep -qw '$(2)' $(srctree)/include/$(3) && \
-	echo -DRAWPMU_HAVE_$(1))
+# For compat.h: $(call rawpmu-probe,FEATURE,word,header)
+rawpmu-probe = $(shell grep -qsw '$(2)' $(srctree)/include/$(3) \
+	$(srctree)/arch/x86/include/$(3) && echo -DRAWPMU_HAVE_$(1))
+ccflags-y += $(call rawpmu-probe,CPUID_API_H,cpuid_eax,asm/cpuid/api.h)
+ccflags-y += $(call rawpmu-probe,GSSEG_H,native_load_gs_index,asm/gsseg.h)
 ccflags-y += $(call rawpmu-probe,HRTIMER_SETUP,hrtimer_setup,linux/hrtimer.h)
 ccflags-y += $(call rawpmu-probe,VM_FLAGS_CLEAR,vm_flags_clear,linux/mm.h)

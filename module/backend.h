@@ -29,6 +29,8 @@ struct rawpmu_caps {
 	u32 gate_msr; /* the global control */
 	u32 overflow_msr;
 	u32 overflow_clear_msr;
+	u64 frozen_bit; /* in overflow_msr: no counter runs */
+	u32 sampling_msr; /* not 0 in it, and counters get reloaded */
 	u32 smi_count_msr;
 	u32 general_counter_msr; /* the first, as wide as it can be written */
 };
@@ -57,7 +59,8 @@ struct rawpmu_backend {
 	/* The control and status registers; some may turn out to be absent. */
 	void (*list_registers)(const struct rawpmu_caps *caps,
 			       struct rawpmu_msr_list *list);
-	bool (*enables_counter)(const struct rawpmu_register *control);
+	bool (*shows_other_user)(const struct rawpmu_caps *caps,
+				 const struct rawpmu_register *control);
 	/* Could a write to this register change a count? */
 	bool (*affects_counts)(u32 msr);
 };

@@ -9,10 +9,10 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 
-#if __has_include(<asm/gsseg.h>)
+#ifdef RAWPMU_HAVE_GSSEG_H
 #include <asm/gsseg.h>
 #endif
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef RAWPMU_HAVE_CPUID_API_H
 #include <asm/cpuid/api.h>
 #endif
 

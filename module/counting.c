@@ -54,10 +54,15 @@ static void read_counters(struct tally *tally, u64 *sums)
 
 	for (i = 0; i < tally->program.counter_count; i++) {
 		u64 now = rawpmu_counter_read(tally->program.rdpmc_indexes[i]);
+		u64 growth = (now - tally->last[i]) & mask;
 
-		if (sums)
-			sums[i] += (now - tally->last[i]) & mask;
 		tally->last[i] = now;
+		if (!sums)
+			continue;
+		sums[i] += growth;
+		/* It went backwards, by a write that the watch cannot see. */
+		if (growth > mask - mask / 4)
+			tally->total.flags |= RAWPMU_SAMPLE_TAMPERED;
 	}
 }
 
@@ -76,12 +81,12 @@ static void read_here(void *stop)
 {
 	struct tally *tally = this_cpu_ptr(tallies);
 
-	if (rawpmu_pmu_was_tampered_with())
-		tally->total.flags |= RAWPMU_SAMPLE_TAMPERED;
 	if (stop)
 		rawpmu_pmu_close_gate();
 	tally->total.ticks = rdtsc_ordered() - tally->start_tsc;
 	read_counters(tally, tally->total.counts);
+	if (rawpmu_pmu_was_tampered_with())
+		tally->total.flags |= RAWPMU_SAMPLE_TAMPERED;
 }
 
 static void schedule_wrap_work(void)

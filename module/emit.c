@@ -230,9 +230,8 @@ static void emit_record(struct emitter *e)
 		} else {
 			op_memory(a, OP_LOAD, RAX, FRAME_ITEM(e, after, i));
 		}
-		op_reg(a, OP_LOAD, RDX, RAX);
 		op_memory(a, OP_SUB, RAX, FRAME_ITEM(e, before, i));
-		op_memory(a, OP_STORE, RDX, FRAME_ITEM(e, before, i));
+		op_memory(a, OP_ADD_TO_MEMORY, RAX, FRAME_ITEM(e, before, i));
 		op_reg(a, OP_AND, RAX, RSI); /* modulo the counter's width */
 		op_at_rdi(a, OP_STORE, RAX, SLOT(counts) + i * sizeof(__u64));
 	}

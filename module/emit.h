@@ -10,7 +10,7 @@
 
 /* The memory that emitted code works in. It must lie within 2 GiB of it. */
 struct rawpmu_frame {
-	__u8 fpu_image[4096] __attribute__((aligned(64)));
+	_Alignas(64) __u8 fpu_image[4096];
 	__u64 areas[RAWPMU_AREAS];
 
 	/* Set for each batch, which ends at `end` or after `deadline`. */

@@ -28,21 +28,24 @@
 #include "refusal.h"
 
 /* Linux uses the first five of the seven interrupt stacks. */
-#define IST_SLOT 6
+#define NMI_IST 5
+#define FAULT_IST 6
 #define CR4_FRED BIT_ULL(32)
 #define HIGHEST_PRIORITY 15
-#define INT_N_OPCODE 0xcd
-#define INT_N_SIZE 2
 
 struct rawpmu_guard {
 	u64 kernel_rsp;
 	u64 kernel_gs_base;
 	s64 vector;
 	u64 fault_ip;
+	u64 fault_flags;
 	s64 error_code;
 	u64 cr2;
-	u64 nmi_taken;
+	u64 first_nmi;
+	u64 last_nmi;
+	u64 abandoned;
 	u64 nmi_ip;
+	struct rawpmu_progress *progress;
 	struct desc_ptr kernel_idt;
 	struct desc_ptr private_idt;
 };
@@ -54,16 +57,23 @@ ASSERT_OFFSET(kernel_rsp, GUARD_KERNEL_RSP);
 ASSERT_OFFSET(kernel_gs_base, GUARD_KERNEL_GS_BASE);
 ASSERT_OFFSET(vector, GUARD_VECTOR);
 ASSERT_OFFSET(fault_ip, GUARD_FAULT_IP);
+ASSERT_OFFSET(fault_flags, GUARD_FAULT_FLAGS);
 ASSERT_OFFSET(error_code, GUARD_ERROR_CODE);
 ASSERT_OFFSET(cr2, GUARD_CR2);
-ASSERT_OFFSET(nmi_taken, GUARD_NMI_TAKEN);
+ASSERT_OFFSET(first_nmi, GUARD_FIRST_NMI);
+ASSERT_OFFSET(last_nmi, GUARD_LAST_NMI);
+ASSERT_OFFSET(abandoned, GUARD_ABANDONED);
 ASSERT_OFFSET(nmi_ip, GUARD_NMI_IP);
+ASSERT_OFFSET(progress, GUARD_PROGRESS);
 ASSERT_OFFSET(kernel_idt, GUARD_KERNEL_IDT);
 ASSERT_OFFSET(private_idt, GUARD_PRIVATE_IDT);
+static_assert(offsetof(struct rawpmu_progress, phase) == PROGRESS_PHASE);
+static_assert(offsetof(struct rawpmu_progress, expired_phase) ==
+	      PROGRESS_EXPIRED_PHASE);
 
 /* What the guard changes, and what a snippet may change by accident. */
 struct cpu_state {
-	u64 ist, priority, efer, cet;
+	u64 nmi_ist, fault_ist, priority, efer, cet;
 	u64 fs_base, user_gs_base;
 	u32 pkru;
 	u16 ds, es, fs, gs;
@@ -79,8 +89,10 @@ void __init rawpmu_guard_init(void)
 	/* A gate counts interrupt stacks from 1. */
 	for (vector = 0; vector < NR_VECTORS; vector++)
 		pack_gate(&private_idt[vector], GATE_INTERRUPT,
-			  stub + vector * GUARD_STUB_SIZE, 0, IST_SLOT + 1,
+			  stub + vector * GUARD_STUB_SIZE, 0, FAULT_IST + 1,
 			  __KERNEL_CS);
+	pack_gate(&private_idt[X86_TRAP_NMI], GATE_INTERRUPT,
+		  (unsigned long)rawpmu_guard_nmi, 0, NMI_IST + 1, __KERNEL_CS);
 }
 
 int rawpmu_guard_check_machine(struct rawpmu_head *head)
@@ -100,7 +112,8 @@ int rawpmu_guard_check_machine(struct rawpmu_head *head)
 	return rawpmu_refuse(head, RAWPMU_REASON_NO_GUARD, why);
 }
 
-struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu)
+struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu,
+					 struct rawpmu_progress *progress)
 {
 	struct page *page =
 		alloc_pages_node(cpu_to_node(cpu), GFP_KERNEL | __GFP_ZERO, 0);
@@ -109,6 +122,7 @@ struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu)
 	if (!page)
 		return NULL;
 	guard = page_address(page);
+	guard->progress = progress;
 	guard->private_idt.address = (unsigned long)private_idt;
 	guard->private_idt.size = sizeof(private_idt) - 1;
 	return guard;
@@ -130,6 +144,15 @@ static u64 swap_task_priority(u64 priority)
 	return old;
 }
 
+static u64 swap_stack(unsigned int slot, u64 top)
+{
+	struct tss_struct *tss = this_cpu_ptr(&cpu_tss_rw);
+	u64 old = tss->x86_tss.ist[slot];
+
+	tss->x86_tss.ist[slot] = top;
+	return old;
+}
+
 static void restore_msr(u32 msr, u64 value)
 {
 	if (rawpmu_msr_read(msr) != value)
@@ -139,7 +162,9 @@ static void restore_msr(u32 msr, u64 value)
 static void enter(struct rawpmu_guard *guard, struct cpu_state *state)
 {
 	guard->vector = GUARD_NONE;
-	guard->nmi_taken = false;
+	guard->first_nmi = 0;
+	guard->last_nmi = 0;
+	guard->abandoned = false;
 	guard->kernel_gs_base = rawpmu_msr_read(MSR_GS_BASE);
 	store_idt(&guard->kernel_idt);
 
@@ -151,9 +176,10 @@ static void enter(struct rawpmu_guard *guard, struct cpu_state *state)
 	state->user_gs_base = rawpmu_msr_read(MSR_KERNEL_GS_BASE);
 	state->pkru = read_pkru();
 
-	state->ist = this_cpu_read(cpu_tss_rw.x86_tss.ist[IST_SLOT]);
-	this_cpu_write(cpu_tss_rw.x86_tss.ist[IST_SLOT],
-		       (unsigned long)guard + PAGE_SIZE);
+	state->nmi_ist =
+		swap_stack(NMI_IST, (unsigned long)guard + GUARD_NMI_STACK_TOP);
+	state->fault_ist =
+		swap_stack(FAULT_IST, (unsigned long)guard + PAGE_SIZE);
 	/* After an STI, device interrupts must not be lost in our stubs. */
 	state->priority = swap_task_priority(HIGHEST_PRIORITY);
 	/* SYSCALL would bypass the IDT. This makes it an invalid opcode. */
@@ -182,7 +208,8 @@ static void leave(const struct cpu_state *state)
 		rawpmu_msr_write(MSR_IA32_S_CET, state->cet);
 	rawpmu_msr_write(MSR_EFER, state->efer);
 	swap_task_priority(state->priority);
-	this_cpu_write(cpu_tss_rw.x86_tss.ist[IST_SLOT], state->ist);
+	swap_stack(FAULT_IST, state->fault_ist);
+	swap_stack(NMI_IST, state->nmi_ist);
 
 	/* Loading a selector resets its base, so the bases come after. */
 	restore_segment(ds, state->ds);
@@ -226,6 +253,9 @@ static void describe_fault(const struct rawpmu_guard *guard,
 			fault->address = guard->cr2;
 		return;
 	}
+	/* Only a true fault sets RF, whatever the bytes before it look like. */
+	if (guard->fault_flags & X86_EFLAGS_RF)
+		return;
 	size = software_interrupt_size(fault->ip, fault->vector);
 	if (size)
 		fault->flags = RAWPMU_FAULT_SOFTWARE;
@@ -247,39 +277,49 @@ static bool machine_check_in_progress(void)
 	       (rawpmu_msr_read(MSR_IA32_MCG_STATUS) & MCG_STATUS_MCIP);
 }
 
-enum rawpmu_outcome rawpmu_guard_run(struct rawpmu_guard *guard,
-				     const void *entry,
-				     struct rawpmu_fault *fault)
+/* The code was left in the middle of a sample, after an NMI or an INT 2. */
+static void describe_abandonment(const struct rawpmu_guard *guard,
+				 bool is_int_2, bool expired,
+				 struct rawpmu_outcome *outcome)
 {
-	enum rawpmu_outcome outcome = RAWPMU_RETURNED;
+	outcome->ending = expired && !is_int_2 ? RAWPMU_TIMED_OUT :
+						 RAWPMU_FAULTED;
+	outcome->fault.ip = guard->nmi_ip;
+	if (outcome->ending == RAWPMU_FAULTED)
+		outcome->fault.vector = X86_TRAP_NMI;
+	if (is_int_2) {
+		outcome->fault.flags = RAWPMU_FAULT_SOFTWARE;
+		outcome->fault.ip -= INT_N_SIZE;
+	}
+}
+
+void rawpmu_guard_run(struct rawpmu_guard *guard, const void *entry,
+		      struct rawpmu_outcome *outcome)
+{
 	struct cpu_state state = {};
+	bool expired, is_int_2 = false;
 
 	enter(guard, &state);
+	rawpmu_progress_begin_batch(guard->progress);
 	rawpmu_guard_call(guard, entry);
+	expired = rawpmu_progress_end_batch(guard->progress);
 	leave(&state);
 
-	if (guard->nmi_taken) {
-		bool raised_by_code =
-			software_interrupt_size(guard->nmi_ip, X86_TRAP_NMI);
+	*outcome = (struct rawpmu_outcome){ .first_nmi = guard->first_nmi,
+					    .last_nmi = guard->last_nmi };
+	if (guard->abandoned &&
+	    software_interrupt_size(guard->nmi_ip, X86_TRAP_NMI))
+		is_int_2 = !rawpmu_nmi_hand_on_if_real();
+	else if (guard->first_nmi)
+		rawpmu_nmi_hand_on();
 
-		/* Even then: an operand can look like INT 2 to a real NMI. */
-		rawpmu_nmi_hand_on(raised_by_code);
-		if (raised_by_code) {
-			guard->vector = X86_TRAP_NMI;
-			guard->fault_ip = guard->nmi_ip;
-			guard->error_code = GUARD_NONE;
-		}
-		fault->ip = guard->nmi_ip;
-		outcome = RAWPMU_INTERRUPTED;
+	if (guard->vector != GUARD_NONE) {
+		if (guard->vector == X86_TRAP_MC && machine_check_in_progress())
+			asm volatile("int %0" : : "i"(X86_TRAP_MC) : "memory");
+		clear_fault_status(guard->vector);
+		describe_fault(guard, &outcome->fault);
+		outcome->ending = RAWPMU_FAULTED;
+	} else if (guard->abandoned) {
+		describe_abandonment(guard, is_int_2, expired, outcome);
 	}
-	if (guard->vector == X86_TRAP_MC && machine_check_in_progress()) {
-		asm volatile("int %0" : : "i"(X86_TRAP_MC) : "memory");
-		fault->ip = guard->fault_ip;
-		return RAWPMU_INTERRUPTED;
-	}
-	if (guard->vector == GUARD_NONE)
-		return outcome;
-	clear_fault_status(guard->vector);
-	describe_fault(guard, fault);
-	return RAWPMU_FAULTED;
 }

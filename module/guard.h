@@ -4,28 +4,34 @@
 
 #include <rawpmu.h>
 
+#include "timeout.h"
+
 struct rawpmu_guard;
 
-enum rawpmu_outcome {
+enum rawpmu_ending {
 	RAWPMU_RETURNED,
 	RAWPMU_FAULTED,
-	RAWPMU_INTERRUPTED, /* by an NMI or a machine check, since handed on */
+	RAWPMU_TIMED_OUT,
+};
+
+struct rawpmu_outcome {
+	enum rawpmu_ending ending;
+	/* The TSC at the first and last NMI, or 0. They have been handed on. */
+	u64 first_nmi, last_nmi;
+	/* Unless it returned, ip is set; after a fault, all up to `address`. */
+	struct rawpmu_fault fault;
 };
 
 void rawpmu_guard_init(void);
 /* Refuses a machine on which the guard would not hold. */
 int rawpmu_guard_check_machine(struct rawpmu_head *head);
 
-struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu);
+struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu,
+					 struct rawpmu_progress *progress);
 void rawpmu_guard_destroy(struct rawpmu_guard *guard);
 
-/*
- * Calls `entry`, which is in the arena, with interrupts off and the FPU ours.
- * Unless it returned, the ip of `fault` is set; if it faulted, also the vector,
- * flags, error_code and address.
- */
-enum rawpmu_outcome rawpmu_guard_run(struct rawpmu_guard *guard,
-				     const void *entry,
-				     struct rawpmu_fault *fault);
+/* Calls `entry`, which is in the arena, with interrupts off and the FPU ours. */
+void rawpmu_guard_run(struct rawpmu_guard *guard, const void *entry,
+		      struct rawpmu_outcome *outcome);
 
 #endif

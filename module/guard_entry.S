@@ -16,13 +16,16 @@
 
 /* The CPU pushes SS, RSP, RFLAGS, CS, RIP and perhaps an error code. */
 #define STACKED_IP (PAGE_SIZE - 5 * 8)
+#define STACKED_FLAGS (PAGE_SIZE - 3 * 8)
+#define NMI_STACKED_IP (GUARD_NMI_STACK_TOP - 5 * 8)
 
 	.text
 
 /*
  * void rawpmu_guard_call(struct rawpmu_guard *guard, const void *entry)
  *
- * Calls entry, and returns when it does or at the first exception or interrupt.
+ * Calls entry, and returns when it does, at the first exception, or when its
+ * time is up.
  */
 SYM_FUNC_START(rawpmu_guard_call)
 	push	%rbx
@@ -38,7 +41,7 @@ SYM_FUNC_START(rawpmu_guard_call)
 	ANNOTATE_RETPOLINE_SAFE
 	call	*%rsi
 
-	/* An NMI restarts this, so until the LIDT it must bear repeating. */
+	/* A time-out restarts this, so until the LIDT it must bear repeating. */
 .Lland:
 	mov	GUARD_KERNEL_RSP(%rbx), %rsp
 	pushq	(%rsp)
@@ -79,10 +82,9 @@ SYM_INNER_LABEL(rawpmu_guard_stubs, SYM_L_GLOBAL)
 	mov	%rsp, %rbx
 	and	$-PAGE_SIZE, %rbx
 	mov	STACKED_IP(%rbx), %rcx
-	cmp	$X86_TRAP_NMI, %eax
-	je	.Lrecord_nmi
-
 	mov	%rcx, GUARD_FAULT_IP(%rbx)
+	mov	STACKED_FLAGS(%rbx), %rcx
+	mov	%rcx, GUARD_FAULT_FLAGS(%rbx)
 	mov	%cr2, %rcx
 	mov	%rcx, GUARD_CR2(%rbx)
 	/* Go by the stack, not the vector: INT 14 pushes no error code. */
@@ -92,13 +94,52 @@ SYM_INNER_LABEL(rawpmu_guard_stubs, SYM_L_GLOBAL)
 	je	1f
 	mov	(%rsp), %ecx
 	mov	%rcx, GUARD_ERROR_CODE(%rbx)
-	/* The vector goes last, so that an NMI leaves no half a record. */
+	/* The vector goes last, so that a time-out leaves no half a record. */
 1:	mov	%rax, GUARD_VECTOR(%rbx)
 	jmp	.Lland
 
-.Lrecord_nmi:
-	mov	%rcx, GUARD_NMI_IP(%rbx)
-	movq	$1, GUARD_NMI_TAKEN(%rbx)
+	/*
+	 * Notes the time and lets the code go on: to abandon a sample half-way
+	 * would leave its data torn for the samples after it.
+	 */
+SYM_INNER_LABEL(rawpmu_guard_nmi, SYM_L_GLOBAL)
+	ANNOTATE_NOENDBR
+	push	%rax
+	push	%rbx
+	push	%rdx
+	mov	%rsp, %rbx
+	and	$-PAGE_SIZE, %rbx
+	lfence
+	rdtsc
+	shl	$32, %rdx
+	or	%rdx, %rax
+	mov	%rax, GUARD_LAST_NMI(%rbx)
+	cmpq	$0, GUARD_FIRST_NMI(%rbx)
+	jne	1f
+	mov	%rax, GUARD_FIRST_NMI(%rbx)
+
+1:	mov	GUARD_PROGRESS(%rbx), %rax
+	mov	PROGRESS_PHASE(%rax), %rdx
+	cmp	PROGRESS_EXPIRED_PHASE(%rax), %rdx
+	je	.Labandon
+	/* It may be no NMI at all, but an INT 2 in the arena. */
+	mov	NMI_STACKED_IP(%rbx), %rdx
+	lea	rawpmu_arena_text(%rip), %rax
+	sub	%rax, %rdx
+	sub	$INT_N_SIZE, %rdx
+	cmp	$RAWPMU_ARENA_KB * 1024 - INT_N_SIZE, %rdx
+	ja	2f
+	cmpw	$INT_N_OPCODE | X86_TRAP_NMI << 8, (%rax, %rdx)
+	je	.Labandon
+2:	pop	%rdx
+	pop	%rbx
+	pop	%rax
+	iretq
+
+.Labandon:
+	mov	NMI_STACKED_IP(%rbx), %rax
+	mov	%rax, GUARD_NMI_IP(%rbx)
+	movq	$1, GUARD_ABANDONED(%rbx)
 	jmp	.Lland
 SYM_FUNC_END(rawpmu_guard_call)
 STACK_FRAME_NON_STANDARD rawpmu_guard_call

@@ -3,17 +3,28 @@
 #ifndef RAWPMU_GUARD_LAYOUT_H
 #define RAWPMU_GUARD_LAYOUT_H
 
-/* A guard is one page: these fields at the bottom, a stack at the top. */
+/* A guard is one page: these fields, the stack for NMIs, and that for the rest. */
 #define GUARD_KERNEL_RSP 0
 #define GUARD_KERNEL_GS_BASE 8
 #define GUARD_VECTOR 16
 #define GUARD_FAULT_IP 24
-#define GUARD_ERROR_CODE 32
-#define GUARD_CR2 40
-#define GUARD_NMI_TAKEN 48
-#define GUARD_NMI_IP 56
-#define GUARD_KERNEL_IDT 64
-#define GUARD_PRIVATE_IDT 74
+#define GUARD_FAULT_FLAGS 32
+#define GUARD_ERROR_CODE 40
+#define GUARD_CR2 48
+#define GUARD_FIRST_NMI 56
+#define GUARD_LAST_NMI 64
+#define GUARD_ABANDONED 72
+#define GUARD_NMI_IP 80
+#define GUARD_PROGRESS 88
+#define GUARD_KERNEL_IDT 96
+#define GUARD_PRIVATE_IDT 106
+#define GUARD_NMI_STACK_TOP 2048
+
+#define PROGRESS_PHASE 0
+#define PROGRESS_EXPIRED_PHASE 8
+
+#define INT_N_OPCODE 0xcd
+#define INT_N_SIZE 2
 
 #define GUARD_NONE (-1) /* no vector, or no error code */
 #define GUARD_STUB_SIZE 16
@@ -21,7 +32,7 @@
 #ifndef __ASSEMBLY__
 struct rawpmu_guard;
 
-extern const char rawpmu_guard_stubs[];
+extern const char rawpmu_guard_stubs[], rawpmu_guard_nmi[];
 void rawpmu_guard_call(struct rawpmu_guard *guard, const void *entry);
 #endif
 

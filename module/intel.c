@@ -21,6 +21,8 @@
 #define EDX_NO_ANY_THREAD BIT(15)
 #define CORE_TYPE_LEAF 0x1a
 
+#define STATUS_COUNTERS_FROZEN BIT_ULL(59)
+#define MSR_GLOBAL_STATUS_SET 0x391
 #define CAPABILITY_FULL_WIDTH_WRITES BIT_ULL(13)
 
 /* As many as the architectural register addresses have room for. */
@@ -117,7 +119,13 @@ static bool intel_discover(struct rawpmu_caps *caps)
 	caps->gate_msr = MSR_CORE_PERF_GLOBAL_CTRL;
 	caps->overflow_msr = MSR_CORE_PERF_GLOBAL_STATUS;
 	caps->overflow_clear_msr = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
-	if (info->pmu_version >= 3 &&
+	if (info->pmu_version >= 4)
+		caps->frozen_bit = STATUS_COUNTERS_FROZEN;
+	if (boot_cpu_has(X86_FEATURE_PEBS) &&
+	    rawpmu_msr_try_read(MSR_IA32_PEBS_ENABLE, &value))
+		caps->sampling_msr = MSR_IA32_PEBS_ENABLE;
+	/* A hypervisor counts its own virtual SMIs, and not the host's. */
+	if (info->pmu_version >= 3 && !boot_cpu_has(X86_FEATURE_HYPERVISOR) &&
 	    rawpmu_msr_try_read(MSR_SMI_COUNT, &value))
 		caps->smi_count_msr = MSR_SMI_COUNT;
 	caps->general_counter_msr = MSR_IA32_PERFCTR0;
@@ -195,6 +203,13 @@ static u64 gate_bit(const struct rawpmu_info *info,
 	}
 }
 
+/* Unless RTM always aborts, Skylake's TSX microcode uses counter and select. */
+static bool microcode_borrows(const struct rawpmu_info *info, u32 counter)
+{
+	return (info->cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT) &&
+	       counter == TSX_ERRATUM_COUNTER;
+}
+
 static int intel_encode(const struct rawpmu_caps *caps,
 			struct rawpmu_counter_set *set,
 			struct rawpmu_program *program,
@@ -234,13 +249,16 @@ static int intel_encode(const struct rawpmu_caps *caps,
 		}
 	}
 
-	/* Skylake's TSX microcode borrows counter 3 unless RTM always aborts. */
-	if ((info->cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT) &&
-	    selects[TSX_ERRATUM_COUNTER])
-		rawpmu_msr_list_add(controls, MSR_TSX_FORCE_ABORT,
-				    MSR_TFA_RTM_FORCE_ABORT);
-	for (i = 0; i < fls(info->general_mask); i++)
+	if (caps->sampling_msr)
+		rawpmu_msr_list_add(controls, caps->sampling_msr, 0);
+	for (i = 0; i < fls(info->general_mask); i++) {
+		if (microcode_borrows(info, i) && !selects[i])
+			continue;
+		if (microcode_borrows(info, i))
+			rawpmu_msr_list_add(controls, MSR_TSX_FORCE_ABORT,
+					    MSR_TFA_RTM_FORCE_ABORT);
 		rawpmu_msr_list_add(controls, MSR_P6_EVNTSEL0 + i, selects[i]);
+	}
 	if (info->fixed_mask)
 		rawpmu_msr_list_add(controls, MSR_CORE_PERF_FIXED_CTR_CTRL,
 				    fixed_control);
@@ -261,11 +279,16 @@ static void intel_list_registers(const struct rawpmu_caps *caps,
 		rawpmu_msr_list_add(list, extra_msrs[i], 0);
 }
 
-static bool intel_enables_counter(const struct rawpmu_register *control)
+static bool intel_shows_other_user(const struct rawpmu_caps *caps,
+				   const struct rawpmu_register *control)
 {
+	if (control->msr == MSR_IA32_PEBS_ENABLE)
+		return control->value;
 	if (control->msr == MSR_CORE_PERF_FIXED_CTR_CTRL)
 		return control->value & FIXED_RINGS_OF_ALL;
 	return msr_among(control->msr, MSR_P6_EVNTSEL0, MAX_GENERAL) &&
+	       !microcode_borrows(&caps->info,
+				  control->msr - MSR_P6_EVNTSEL0) &&
 	       (control->value & RAWPMU_SELECT_ENABLE);
 }
 
@@ -278,8 +301,8 @@ static bool intel_affects_counts(u32 msr)
 	       msr_among(msr, V6_ALIASES, V6_ALIAS_COUNT) ||
 	       msr == MSR_CORE_PERF_FIXED_CTR_CTRL ||
 	       msr == MSR_CORE_PERF_GLOBAL_CTRL ||
-	       msr == MSR_IA32_PEBS_ENABLE || msr == MSR_TSX_FORCE_ABORT ||
-	       is_extra_msr(msr);
+	       msr == MSR_GLOBAL_STATUS_SET || msr == MSR_IA32_PEBS_ENABLE ||
+	       msr == MSR_TSX_FORCE_ABORT || is_extra_msr(msr);
 }
 
 const struct rawpmu_backend rawpmu_intel_backend = {
@@ -288,6 +311,6 @@ const struct rawpmu_backend rawpmu_intel_backend = {
 	.discover = intel_discover,
 	.encode = intel_encode,
 	.list_registers = intel_list_registers,
-	.enables_counter = intel_enables_counter,
+	.shows_other_user = intel_shows_other_user,
 	.affects_counts = intel_affects_counts,
 };

@@ -16,11 +16,14 @@
 
 static DEFINE_PER_CPU(atomic_t, expected);
 static DEFINE_PER_CPU(unsigned int, arrivals);
+static DEFINE_PER_CPU(bool, probing);
 
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	this_cpu_inc(arrivals);
-	return atomic_xchg(this_cpu_ptr(&expected), 0) ? NMI_HANDLED : NMI_DONE;
+	if (atomic_xchg(this_cpu_ptr(&expected), 0) || this_cpu_read(probing))
+		return NMI_HANDLED;
+	return NMI_DONE;
 }
 
 int __init rawpmu_nmi_init(void)
@@ -40,24 +43,54 @@ static void raise_nmi(unsigned int cpu)
 
 void rawpmu_nmi_send(unsigned int cpu)
 {
-	if (!atomic_xchg(per_cpu_ptr(&expected, cpu), 1))
-		raise_nmi(cpu);
+	/* A full barrier: writing to an x2APIC is none. */
+	atomic_xchg(per_cpu_ptr(&expected, cpu), 1);
+	raise_nmi(cpu);
 }
 
-void rawpmu_nmi_hand_on(bool ours)
+bool rawpmu_nmi_is_pending(unsigned int cpu)
 {
-	unsigned int before = this_cpu_read(arrivals);
+	return atomic_read(per_cpu_ptr(&expected, cpu));
+}
+
+static bool arrives(unsigned int arrivals_before)
+{
 	unsigned int waited;
 
-	if (ours)
-		atomic_set(this_cpu_ptr(&expected), 1);
-	/* NMIs are blocked until an IRET, and the guard has done none. */
-	raise_nmi(smp_processor_id());
-	iret_to_self();
-	/* Keep it out of the next batch. */
 	for (waited = 0; waited < ARRIVAL_WAIT_US; waited++) {
-		if (this_cpu_read(arrivals) != before)
-			break;
+		if (this_cpu_read(arrivals) != arrivals_before)
+			return true;
 		udelay(1);
 	}
+	return false;
+}
+
+/* NMIs are blocked until an IRET. Waiting keeps it out of the next batch. */
+static void unblock_and_await(unsigned int arrivals_before)
+{
+	iret_to_self();
+	arrives(arrivals_before);
+}
+
+void rawpmu_nmi_hand_on(void)
+{
+	unsigned int before = this_cpu_read(arrivals);
+
+	raise_nmi(smp_processor_id());
+	unblock_and_await(before);
+}
+
+/* A real NMI blocks the next, and INT 2 does not. */
+bool rawpmu_nmi_hand_on_if_real(void)
+{
+	unsigned int before = this_cpu_read(arrivals);
+	bool blocked;
+
+	this_cpu_write(probing, true);
+	raise_nmi(smp_processor_id());
+	blocked = !arrives(before);
+	this_cpu_write(probing, false);
+	if (blocked)
+		unblock_and_await(before);
+	return blocked;
 }

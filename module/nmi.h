@@ -7,9 +7,13 @@
 int rawpmu_nmi_init(void);
 void rawpmu_nmi_exit(void);
 
-/* Does nothing while our last NMI to that CPU is still on its way. */
 void rawpmu_nmi_send(unsigned int cpu);
-/* Gives the kernel the NMI that the guard caught. Interrupts are off. */
-void rawpmu_nmi_hand_on(bool ours);
+/* Has the kernel yet to see our last NMI to that CPU? */
+bool rawpmu_nmi_is_pending(unsigned int cpu);
+
+/* Both give the kernel the NMI that the guard caught. Interrupts are off. */
+void rawpmu_nmi_hand_on(void);
+/* For one that may have been INT 2, and has had no IRET. False if it was. */
+bool rawpmu_nmi_hand_on_if_real(void);
 
 #endif

@@ -11,6 +11,7 @@
 #include <asm/tsc.h>
 
 #include "arena.h"
+#include "claim.h"
 #include "msr.h"
 #include "pmu.h"
 #include "refusal.h"
@@ -212,11 +213,6 @@ void rawpmu_pmu_open_gate(void)
 		set_gate(pmu, true);
 }
 
-void rawpmu_pmu_close_gate(void)
-{
-	set_gate(this_cpu_ptr(pmus), false);
-}
-
 /* Each of the next three returns the register that failed, or 0. */
 
 static u32 save_registers(struct cpu_pmu *pmu)
@@ -293,12 +289,17 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	msr = save_registers(pmu);
 	if (msr)
 		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
-	/* Once in a claim: a counter that starts later is tampering. */
+	/* With perf locked out, a counter that starts later is tampering. */
 	for (i = 0; i < pmu->saved.count && !pmu->may_be_taken; i++)
-		if (rawpmu_backend->enables_counter(&pmu->saved.entries[i]))
+		if (rawpmu_backend->shows_other_user(&pmu->caps,
+						     &pmu->saved.entries[i]))
 			return rawpmu_refuse(head, RAWPMU_REASON_COUNTER_BUSY,
 					     pmu->saved.entries[i].msr);
-	pmu->may_be_taken = true;
+	if (rawpmu_claim_state() == RAWPMU_STATE_EXCLUSIVE)
+		pmu->may_be_taken = true;
+	if (pmu->saved_overflows & pmu->caps.frozen_bit)
+		return rawpmu_refuse(head, RAWPMU_REASON_FROZEN,
+				     pmu->caps.overflow_clear_msr);
 	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
 
 	set_gate(pmu, false);
@@ -358,16 +359,39 @@ static bool gate_was_shut(const struct cpu_pmu *pmu)
 	       (pmu->program.gate_mask & ~rawpmu_msr_read(pmu->caps.gate_msr));
 }
 
+void rawpmu_pmu_close_gate(void)
+{
+	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
+	bool was_shut = gate_was_shut(pmu);
+
+	set_gate(pmu, false);
+	if (was_shut)
+		rawpmu_pmu_note_foreign_write(pmu->caps.gate_msr);
+}
+
+/* Returns a register that is not as we left it, or 0. */
+static u32 find_changed_register(const struct cpu_pmu *pmu)
+{
+	const struct rawpmu_caps *caps = &pmu->caps;
+
+	if (gate_was_shut(pmu))
+		return caps->gate_msr;
+	if (caps->frozen_bit &&
+	    (rawpmu_msr_read(caps->overflow_msr) & caps->frozen_bit))
+		return caps->overflow_msr;
+	return read_back_controls(&pmu->program.controls);
+}
+
 bool rawpmu_pmu_was_tampered_with(void)
 {
 	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
 
 	if (READ_ONCE(pmu->foreign_writes) == pmu->foreign_writes_checked) {
-		u32 msr = read_back_controls(&pmu->program.controls);
+		u32 msr = find_changed_register(pmu);
 
-		if (!msr && !gate_was_shut(pmu))
+		if (!msr)
 			return false;
-		rawpmu_pmu_note_foreign_write(msr ?: pmu->caps.gate_msr);
+		rawpmu_pmu_note_foreign_write(msr);
 	}
 	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
 	write_controls(&pmu->program.controls);

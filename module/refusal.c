@@ -29,6 +29,7 @@ static const u8 errno_of[] = {
 	[RAWPMU_REASON_NO_GUARD] = EOPNOTSUPP,
 	[RAWPMU_REASON_FAULT] = ECANCELED,
 	[RAWPMU_REASON_TIMEOUT] = ETIMEDOUT,
+	[RAWPMU_REASON_FROZEN] = EBUSY,
 };
 
 int rawpmu_refuse(struct rawpmu_head *head, enum rawpmu_reason reason,

@@ -7,9 +7,9 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
-#include <linux/vmalloc.h>
 #include <asm/cpufeature.h>
 
+#include "areas.h"
 #include "arena.h"
 #include "buffer.h"
 #include "guard.h"
@@ -33,7 +33,7 @@ void rawpmu_run_discard(void)
 	rawpmu_arena_wipe();
 	rawpmu_buffer_destroy();
 	for (i = 0; i < RAWPMU_AREAS; i++)
-		vfree(run.areas[i]);
+		rawpmu_area_destroy(run.areas[i]);
 	rawpmu_guard_destroy(run.guard);
 	memset(&run, 0, sizeof(run));
 }
@@ -173,16 +173,14 @@ static int allocate_memory(struct rawpmu_prepare *arg)
 				     DIV_ROUND_UP(arg->buffer_size, SZ_1M));
 
 	rawpmu_frame_init(&run.frame);
-	/* vmalloc leaves an unmapped page on either side of each. */
 	for (i = 0; i < RAWPMU_AREAS; i++) {
-		run.areas[i] =
-			vzalloc_node(RAWPMU_AREA_SIZE, cpu_to_node(run.cpu));
+		run.areas[i] = rawpmu_area_create(RAWPMU_AREA_SIZE, run.cpu);
 		if (!run.areas[i])
 			return -ENOMEM;
 		run.frame.areas[i] =
 			(unsigned long)run.areas[i] + RAWPMU_AREA_SIZE / 2;
 	}
-	run.guard = rawpmu_guard_create(run.cpu);
+	run.guard = rawpmu_guard_create(run.cpu, &run.timeout.progress);
 	return run.guard ? 0 : -ENOMEM;
 }
 

@@ -27,10 +27,8 @@ struct batch {
 	u32 wanted;
 
 	u32 taken;
-	enum rawpmu_outcome outcome;
-	bool expired;
+	struct rawpmu_outcome outcome;
 	bool tampered;
-	struct rawpmu_fault fault;
 };
 
 /*
@@ -71,11 +69,8 @@ static int run_batch(struct rawpmu_run *run, struct batch *batch)
 	frame->cursor = first;
 	frame->end = first + (u64)batch->wanted * run->sample_size;
 	frame->deadline = rdtsc() + (u64)tsc_khz * BATCH_US / USEC_PER_MSEC;
-	rawpmu_timeout_begin_batch(&run->timeout);
-	batch->outcome = rawpmu_guard_run(
-		run->guard, rawpmu_arena_text + batch->layout->entry,
-		&batch->fault);
-	batch->expired = rawpmu_timeout_end_batch(&run->timeout);
+	rawpmu_guard_run(run->guard, rawpmu_arena_text + batch->layout->entry,
+			 &batch->outcome);
 	batch->tampered = rawpmu_pmu_was_tampered_with();
 
 	local_irq_enable();
@@ -85,24 +80,10 @@ static int run_batch(struct rawpmu_run *run, struct batch *batch)
 	return 0;
 }
 
-/* The guard does not resume code, so the sample under way has no counts. */
-static void add_interrupted_sample(const struct rawpmu_run *run,
-				   struct batch *batch)
+/* Returns how many samples are void. */
+static u32 flag_samples(const struct rawpmu_run *run, const struct batch *batch)
 {
-	struct rawpmu_sample *sample;
-
-	if (batch->taken == batch->wanted)
-		return;
-	sample = batch->slots + (u64)batch->taken++ * run->sample_size;
-	memset(sample, 0, run->sample_size);
-	sample->tsc = run->frame.tsc;
-	sample->batch = run->batches;
-	sample->flags = RAWPMU_SAMPLE_NMI;
-}
-
-static void account_samples(const struct rawpmu_run *run,
-			    const struct batch *batch)
-{
+	const struct rawpmu_outcome *outcome = &batch->outcome;
 	void *end = batch->slots + (u64)batch->taken * run->sample_size;
 	struct rawpmu_sample *sample;
 	u32 disturbed = 0;
@@ -111,10 +92,12 @@ static void account_samples(const struct rawpmu_run *run,
 	     sample = (void *)sample + run->sample_size) {
 		if (batch->tampered)
 			sample->flags |= RAWPMU_SAMPLE_TAMPERED;
+		if (sample->tsc <= outcome->last_nmi &&
+		    sample->tsc + sample->ticks >= outcome->first_nmi)
+			sample->flags |= RAWPMU_SAMPLE_NMI;
 		disturbed += !!sample->flags;
 	}
-	rawpmu_stat_add(RAWPMU_STAT_SAMPLES, batch->taken);
-	rawpmu_stat_add(RAWPMU_STAT_DISTURBED, disturbed);
+	return disturbed;
 }
 
 static void locate(const struct rawpmu_layout *layout,
@@ -142,9 +125,9 @@ static int report_failure(const struct rawpmu_run *run,
 			  const struct batch *batch,
 			  struct rawpmu_sampling *arg)
 {
-	bool faulted = batch->outcome == RAWPMU_FAULTED;
+	bool faulted = batch->outcome.ending == RAWPMU_FAULTED;
 
-	arg->fault = batch->fault;
+	arg->fault = batch->outcome.fault;
 	arg->fault.code = (unsigned long)rawpmu_arena_text;
 	memcpy(arg->fault.areas, run->frame.areas, sizeof(arg->fault.areas));
 	locate(batch->layout, &arg->fault);
@@ -163,26 +146,23 @@ static int take_batch(struct rawpmu_run *run, struct rawpmu_sampling *arg)
 		.slots = run->buffer + (u64)arg->first * run->sample_size,
 		.wanted = min_not_zero(arg->warmup, arg->count),
 	};
-	bool interrupted, failed;
 	int err;
 
 	err = run_batch(run, &batch);
 	if (err)
 		return err;
-	interrupted = batch.outcome == RAWPMU_INTERRUPTED;
-	failed = batch.outcome == RAWPMU_FAULTED ||
-		 (interrupted && batch.expired);
-	if (interrupted && !failed)
-		add_interrupted_sample(run, &batch);
-
 	if (arg->warmup) {
 		arg->warmup -= batch.taken;
 	} else {
-		account_samples(run, &batch);
+		rawpmu_stat_add(RAWPMU_STAT_SAMPLES, batch.taken);
+		rawpmu_stat_add(RAWPMU_STAT_DISTURBED,
+				flag_samples(run, &batch));
 		arg->first += batch.taken;
 		arg->count -= batch.taken;
 	}
-	return failed ? report_failure(run, &batch, arg) : 0;
+	if (batch.outcome.ending != RAWPMU_RETURNED)
+		return report_failure(run, &batch, arg);
+	return 0;
 }
 
 static int take_batches(struct rawpmu_run *run, struct rawpmu_sampling *arg)

@@ -17,19 +17,28 @@
 /* Hard, or PREEMPT_RT would leave it to a thread that may be starved. */
 #define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
 
+/* Again only if the last NMI came too early for the guard to catch. */
+static void expire(struct rawpmu_timeout *timeout, unsigned long phase)
+{
+	if (timeout->progress.expired_phase == phase &&
+	    rawpmu_nmi_is_pending(timeout->measured_cpu))
+		return;
+	WRITE_ONCE(timeout->progress.expired_phase, phase);
+	rawpmu_nmi_send(timeout->measured_cpu);
+}
+
 static enum hrtimer_restart check_progress(struct hrtimer *timer)
 {
 	struct rawpmu_timeout *timeout =
 		container_of(timer, struct rawpmu_timeout, timer);
-	unsigned long phase = READ_ONCE(timeout->phase);
+	unsigned long phase = READ_ONCE(timeout->progress.phase);
 	ktime_t now = ktime_get();
 
 	if (phase != timeout->seen_phase || !(phase & 1)) {
 		timeout->seen_phase = phase;
 		timeout->seen_at = now;
 	} else if (now - timeout->seen_at >= timeout->limit) {
-		WRITE_ONCE(timeout->expired_phase, phase);
-		rawpmu_nmi_send(timeout->measured_cpu);
+		expire(timeout, phase);
 	}
 	hrtimer_forward(timer, now, timeout->period);
 	return HRTIMER_RESTART;

@@ -5,6 +5,11 @@
 #include <linux/cache.h>
 #include <linux/hrtimer.h>
 
+struct rawpmu_progress {
+	unsigned long phase; /* odd during a batch; the measured CPU writes it */
+	unsigned long expired_phase; /* the watcher writes it */
+};
+
 struct rawpmu_timeout {
 	struct hrtimer timer;
 	unsigned int measured_cpu;
@@ -12,28 +17,25 @@ struct rawpmu_timeout {
 	ktime_t period;
 	unsigned long seen_phase;
 	ktime_t seen_at;
-	unsigned long expired_phase;
-
-	/* Odd during a batch. The measured CPU writes nothing else here. */
-	unsigned long phase ____cacheline_aligned;
+	struct rawpmu_progress progress ____cacheline_aligned;
 };
 
 int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
 			 unsigned int limit_ms);
 void rawpmu_timeout_stop(struct rawpmu_timeout *timeout);
 
-static inline void rawpmu_timeout_begin_batch(struct rawpmu_timeout *timeout)
+static inline void rawpmu_progress_begin_batch(struct rawpmu_progress *progress)
 {
-	WRITE_ONCE(timeout->phase, timeout->phase + 1);
+	WRITE_ONCE(progress->phase, progress->phase + 1);
 }
 
 /* Returns whether the batch outlasted the limit. */
-static inline bool rawpmu_timeout_end_batch(struct rawpmu_timeout *timeout)
+static inline bool rawpmu_progress_end_batch(struct rawpmu_progress *progress)
 {
-	unsigned long phase = timeout->phase;
+	unsigned long phase = progress->phase;
 
-	WRITE_ONCE(timeout->phase, phase + 1);
-	return READ_ONCE(timeout->expired_phase) == phase;
+	WRITE_ONCE(progress->phase, phase + 1);
+	return READ_ONCE(progress->expired_phase) == phase;
 }
 
 #endif

@@ -2,7 +2,8 @@
 /*
  * Sees other people's writes to the PMU as they happen. Reading the controls
  * back misses a write to a counter, and one that is undone before we look. The
- * write_msr tracepoint misses neither, for /dev/cpu/N/msr or for perf.
+ * write_msr tracepoint misses neither, for perf or for write() on
+ * /dev/cpu/N/msr. That driver's X86_IOC_WRMSR_REGS bypasses it.
  */
 #include <linux/tracepoint.h>
 #include <asm/msr-trace.h>

@@ -22,7 +22,7 @@ enum x86_reg {
 /* Opcodes with a register and a second operand. WIDE makes them 64-bit. */
 enum x86_op {
 	WIDE = 0x100,
-	OP_ADD = WIDE | 0x03,
+	OP_ADD_TO_MEMORY = WIDE | 0x01,
 	OP_OR = WIDE | 0x0b,
 	OP_AND = WIDE | 0x23,
 	OP_SUB = WIDE | 0x2b,

@@ -78,6 +78,8 @@ enum rawpmu_reason {
 	RAWPMU_REASON_NO_GUARD = 22, /* EOPNOTSUPP; enum rawpmu_no_guard */
 	RAWPMU_REASON_FAULT = 23, /* ECANCELED; see struct rawpmu_fault */
 	RAWPMU_REASON_TIMEOUT = 24, /* ETIMEDOUT; see struct rawpmu_fault */
+	/* Somebody's overflow interrupt has left all counters frozen. */
+	RAWPMU_REASON_FROZEN = 25, /* EBUSY; the register that thaws them */
 };
 
 /* Why accidents in uploaded code could not be contained on this machine. */
@@ -306,7 +308,8 @@ struct rawpmu_fault {
  * However the call ends, warmup, first and count have been advanced past what
  * was done, so calling again continues. Slots from the new `first` on are
  * undefined. A signal gives EINTR; the end of a slice is a success with count
- * above 0. After a fault or a time-out the run can still be used.
+ * above 0. After a fault or a time-out the run can still be used, with its data
+ * as the code left it. A machine check ends the call as a fault does.
  */
 struct rawpmu_sampling {
 	struct rawpmu_head head;
@@ -353,8 +356,8 @@ struct rawpmu_register {
 /*
  * REGISTERS: read one CPU's PMU control and status registers, and learn of
  * writes to the PMU by others during the present claim. Writes show when the
- * controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, every write that
- * goes through the kernel shows too, one to a counter or one undone included.
+ * controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, those of perf and of
+ * write() on /dev/cpu/N/msr show too, one to a counter or one undone included.
  */
 struct rawpmu_registers {
 	struct rawpmu_head head;

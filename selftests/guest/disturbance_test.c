@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Whatever disturbs a run, each sample is either exact or void. */
+#include <asm/msr.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 
 #include "bare.h"
 #include "fixture.h"
@@ -159,6 +161,40 @@ PMU_TEST(an_nmi_at_any_instruction_voids_one_sample_and_reaches_the_kernel)
 	EXPECT_GT(kernel_log_count(kernel_log, UNKNOWN_NMI), 0);
 }
 
+#define NMI_IN(n)                                                  \
+	"mov ecx, " VALUE_OF(MODEL_MSR_NMI_AFTER) "; mov eax, " #n \
+						  "; xor edx, edx; wrmsr;"
+
+PMU_TEST(an_nmi_leaves_no_torn_data_and_does_not_defeat_the_time_out)
+{
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE("it raises NMIs");
+	bare_claim(&bare);
+	/* An NMI while it holds a lock, with live registers and flags. */
+	bare_routine(
+		&bare, NO_CODE,
+		CODE("bts dword ptr [r14], 0; jc 3f; mov ebx, 7; stc;" NMI_IN(
+			3) "mov eax, 5; mov edx, 9; stc; nop; adc eax, ebx; add eax, edx;"
+			   "cmp eax, 22; je 4f; 3: ud2; 4: btr dword ptr [r14], 0"),
+		1);
+	bare_routine(&bare, CODE(NMI_IN(50)), CODE("jmp ."), 1);
+	/* The operand ends in the bytes of INT 2. */
+	bare_routine(&bare, NO_CODE, CODE(NMI_IN(1) "ror ebp, 2; nop"), 1);
+	bare_prepare(&bare);
+
+	ASSERT_EQ(0, bare_sample(&bare, 0, 5));
+	for (int i = 0; i < 5; i++)
+		EXPECT_EQ(RAWPMU_SAMPLE_NMI, bare_slot(&bare, i)->flags);
+	bare.sampling.timeout_ms = 50;
+	EXPECT_EQ(ETIMEDOUT, bare_sample(&bare, 1, 5));
+	EXPECT_EQ(0, bare.sampling.first);
+	EXPECT_EQ(ECANCELED, bare_sample(&bare, 2, 1));
+	EXPECT_EQ(2, bare.sampling.fault.vector);
+	EXPECT_EQ(0, bare.sampling.fault.flags);
+	kernel_log_count(kernel_log, UNKNOWN_NMI);
+}
+
 PMU_TEST(code_that_reprograms_the_pmu_voids_its_samples)
 {
 	struct census census = {};
@@ -266,6 +302,22 @@ PMU_TEST(it_voids_snapshots_even_if_undone_or_aimed_at_a_counter)
 		  flags_after_writes(&bare, MSR_FIXED_CONTROL, true));
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
 		  flags_after_writes(&bare, MSR_FIXED_COUNTER(0), false));
+}
+
+PMU_TEST(so_does_a_counter_that_the_msr_drivers_ioctl_sets_back)
+{
+	const uint32_t cpu = measured_cpu();
+	uint32_t registers[8] = { [1] = MSR_FIXED_COUNTER(0) };
+	struct rawpmu_snapshot seen;
+	struct bare bare;
+
+	bare_claim(&bare);
+	msr_write(MSR_FIXED_COUNTER(0), 1ULL << 36);
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+	ASSERT_EQ(0,
+		  ioctl(msr_open(cpu, O_RDWR), X86_IOC_WRMSR_REGS, registers));
+	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, seen.flags);
 }
 
 TEST_HARNESS_MAIN

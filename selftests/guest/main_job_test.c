@@ -40,7 +40,7 @@ PMU_TEST(a_snippet_costs_what_it_contains)
 	}
 	/* The model's cycles run at 5/4 of its 2 GHz reference. */
 	EXPECT_TRUE(fabs(clock - 2.5) < 0.1);
-	EXPECT_EQ(shape_is("core2"),
+	EXPECT_EQ(shape_is("core2") || shape_is("virtual"),
 		  json_is_null(json_object_get(json_object_get(report, "void"),
 					       "smi")));
 }

@@ -139,15 +139,22 @@ double seconds_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static bool msr_access(int cpu, int mode, uint32_t msr, uint64_t *value)
+int msr_open(int cpu, int mode)
 {
 	char path[32];
-	ssize_t size;
 	int fd;
 
 	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
 	fd = open(path, mode);
 	must(fd >= 0);
+	return fd;
+}
+
+static bool msr_access(int cpu, int mode, uint32_t msr, uint64_t *value)
+{
+	int fd = msr_open(cpu, mode);
+	ssize_t size;
+
 	size = mode == O_RDONLY ? pread(fd, value, sizeof(*value), msr) :
 				  pwrite(fd, value, sizeof(*value), msr);
 	close(fd);

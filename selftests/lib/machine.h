@@ -42,6 +42,7 @@ int other_cpu(void);
 void pin_to(int cpu);
 double seconds_now(void);
 
+int msr_open(int cpu, int mode);
 /* Of the measured CPU. */
 bool msr_try_read(uint32_t msr, uint64_t *value);
 uint64_t msr_read(uint32_t msr);

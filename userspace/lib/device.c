@@ -107,6 +107,11 @@ enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 			error,
 			"firmware or another tool has a counter running (MSR %#x); stop that tool, or pass --force to borrow the counter",
 			detail);
+	case RAWPMU_REASON_FROZEN:
+		return rawpmu_fail(
+			error,
+			"another tool has left the counters frozen; run 'wrmsr -a %#x 0x800000000000000'",
+			detail);
 	case RAWPMU_REASON_SUSPENDING:
 		return rawpmu_fail(
 			error,

@@ -18,6 +18,8 @@ static const struct exception {
 } exceptions[32] = {
 	[0] = { "divide error", "division by zero, or a quotient too large" },
 	[1] = { "debug trap", "the trap flag, or int1" },
+	[2] = { "NMI",
+		"outside the code, which could not go on; run it again" },
 	[3] = { "breakpoint", "a jump out of the snippet" },
 	[6] = { "invalid opcode", NULL },
 	[7] = { "device not available", "AMX, which is not supported" },
@@ -30,6 +32,7 @@ static const struct exception {
 	[14] = { "page fault", NULL },
 	[16] = { "x87 exception", NULL },
 	[17] = { "alignment check", NULL },
+	[18] = { "machine check", "the hardware; see the kernel's log" },
 	[19] = { "SIMD floating-point exception", NULL },
 	[21] = { "control protection fault", NULL },
 };
