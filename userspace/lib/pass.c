@@ -16,11 +16,12 @@
 #include "error.h"
 #include "fault.h"
 
-#define SAMPLES_PER_ROUND 250
+#define MIN_ROUNDS 4
 #define MAX_ROUNDS 16
 /* Only the baseline's median is used, and that settles early. */
-#define ENOUGH_BASELINE_SAMPLES 1000
-#define ENOUGH_OVERHEAD_SAMPLES 100
+#define FEW_BASELINE_SAMPLES 100
+#define MOST_BASELINE_SAMPLES 1000
+#define SAMPLES_PER_BASELINE_SAMPLE 10
 /* After another routine has had the caches and the predictors. */
 #define REWARM_SAMPLES 2
 #define BUFFER_SLOTS 4096
@@ -54,23 +55,25 @@ struct pass {
 
 static uint32_t rounds_of(const struct rawpmu_job *job)
 {
-	return MAX(1,
-		   MIN(job->request->samples / SAMPLES_PER_ROUND, MAX_ROUNDS));
+	uint32_t samples = job->request->samples;
+
+	return MIN(MAX(MIN(samples, MIN_ROUNDS), samples / BUFFER_SLOTS),
+		   MAX_ROUNDS);
 }
 
 static uint32_t samples_of(const struct rawpmu_job *job, enum rawpmu_role role)
 {
 	uint32_t samples = job->request->samples;
+	uint32_t few = MIN(samples, FEW_BASELINE_SAMPLES);
 
 	if (role == RAWPMU_ROLE_BODY)
 		return samples;
 	if (role == RAWPMU_ROLE_CLOCK)
 		return rounds_of(job);
 	if (role == rawpmu_baseline_role(job->result))
-		return MIN(samples, ENOUGH_BASELINE_SAMPLES);
-	return role == RAWPMU_ROLE_EMPTY ?
-		       MIN(samples, ENOUGH_OVERHEAD_SAMPLES) :
-		       0;
+		return MIN(MAX(few, samples / SAMPLES_PER_BASELINE_SAMPLE),
+			   MOST_BASELINE_SAMPLES);
+	return role == RAWPMU_ROLE_EMPTY ? few : 0;
 }
 
 static enum rawpmu_status check_code_size(const struct rawpmu_job *job,

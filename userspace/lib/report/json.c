@@ -42,7 +42,7 @@ static json_t *event_json(const struct rawpmu_summary *event)
 		"extra_value", integer_or_null(counter->extra_msr, counter->extra_value),
 		"pass", event->pass,
 		"samples", (json_int_t)event->samples,
-		"overhead", integer_or_null(has_overhead, has_overhead ? event->overhead : 0),
+		"overhead", integer_or_null(has_overhead, has_overhead ? (uint64_t)event->overhead : 0),
 		"min", real_or_null(event->min),
 		"median", real_or_null(event->median),
 		"p99", real_or_null(event->p99),
