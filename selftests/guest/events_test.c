@@ -8,10 +8,7 @@
 #include "unit/event_support.h"
 #include "vm/model_control.h"
 
-#define NEEDS_SHAPE(name)    \
-	if (!shape_is(name)) \
-	SKIP(return, "only in the test machine, as " name)
-
+#define ONLY_AS "only in the test machine, as "
 #define RUN "run", "-n", "5", "--asm"
 #define MSR_TSX_FORCE_ABORT 0x10f
 
@@ -57,7 +54,8 @@ PMU_TEST(ivy_bridge_keeps_l1d_pending_on_counter_2)
 	struct measured cycles, stalls;
 	json_t *report;
 
-	NEEDS_SHAPE("ivybridge");
+	if (!shape_is("ivybridge"))
+		SKIP(return, ONLY_AS "ivybridge");
 	report = tool_json(RUN, "nop", "-e", "cycle_activity.*");
 	cycles = find(report, "cycle_activity.cycles_l1d_pending");
 	stalls = find(report, "cycle_activity.stalls_l1d_pending");
@@ -87,7 +85,8 @@ PMU_TEST(haswell_counts_stalls_and_clears_by_name)
 	struct process run;
 	json_t *report;
 
-	NEEDS_SHAPE("haswell");
+	if (!shape_is("haswell"))
+		SKIP(return, ONLY_AS "haswell");
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		end = stpcpy(stpcpy(end, ","), events[i].name);
 	run = tool(RUN, "nop", "-e", list, "--json");
@@ -108,7 +107,8 @@ PMU_TEST(haswell_without_smt_uses_eight_counters)
 {
 	json_t *report;
 
-	NEEDS_SHAPE("haswell8");
+	if (!shape_is("haswell8"))
+		SKIP(return, ONLY_AS "haswell8");
 	report = tool_json(RUN, "nop", "--event-dir", FIXTURES, "-e",
 			   "narrow,narrow:edge,narrow:cmask=1,narrow:cmask=2",
 			   "-e", "wide,wide:edge,wide:cmask=1,wide:cmask=2");
@@ -126,7 +126,8 @@ PMU_TEST(skylake_aborts_transactions_while_counter_3_counts)
 		"mov ecx, 0x10f; rdmsr; test al, 1; jz 1f; nop; nop; 1:";
 	struct process three, four;
 
-	NEEDS_SHAPE("skylake");
+	if (!shape_is("skylake"))
+		SKIP(return, ONLY_AS "skylake");
 	three = tool(RUN, probe, "-e", "instructions,r010e,r01b1,r02c2",
 		     "--json");
 	four = tool(RUN, probe, "-e", "instructions,r010e,r01b1,r02c2,r00c5",
@@ -143,7 +144,8 @@ PMU_TEST(tiger_lake_programs_each_extra_register)
 	struct measured hitm, forward, rfo, frontend;
 	json_t *report;
 
-	NEEDS_SHAPE("tigerlake");
+	if (!shape_is("tigerlake"))
+		SKIP(return, ONLY_AS "tigerlake");
 	report = tool_json(RUN, "nop", "-e",
 			   "ocr.demand_*,frontend_retired.dsb_miss");
 	forward = find(report, "ocr.demand_data_rd.l3_hit.snoop_hit_with_fwd");
@@ -181,7 +183,8 @@ PMU_TEST(the_extra_registers_are_restored)
 		{ "ud2", "frontend_retired.dsb_miss", 3 },
 	};
 
-	NEEDS_SHAPE("tigerlake");
+	if (!shape_is("tigerlake"))
+		SKIP(return, ONLY_AS "tigerlake");
 	for (size_t i = 0; i < ARRAY_SIZE(before); i++)
 		msr_write(before[i].msr, before[i].value);
 	for (size_t r = 0; r < ARRAY_SIZE(runs); r++) {
@@ -239,7 +242,8 @@ PMU_TEST(a_cpu_with_no_list_keeps_generic_and_raw_events)
 	struct process named;
 	json_t *report;
 
-	NEEDS_SHAPE("core2");
+	if (!shape_is("core2"))
+		SKIP(return, ONLY_AS "core2");
 	report = tool_json(RUN, "jmp 1f; 1:", "-e", "branches,r01c2");
 	EXPECT_TRUE(find(report, "branches").median == 1);
 	EXPECT_TRUE(has_rate(find(report, "r01c2"), 0x01c2, 0));

@@ -42,8 +42,11 @@ static struct rawpmu_need random_need(const struct problem *problem, size_t i,
 				  (1 + below(3)) * RAWPMU_SELECT_USER,
 			.counters = RAWPMU_FIXED_COUNTER(fixed),
 		};
-	while (!need.counters)
-		need.counters = below(256) & below(256) & problem->general;
+	while (!need.counters) {
+		/* Twice, to favour events with few counters. */
+		need.counters = below(256) & problem->general;
+		need.counters &= below(256);
+	}
 	if (kind > 12) {
 		need.extra = below(3) ? RAWPMU_EXTRA_OFFCORE : 1 + below(2);
 		need.extra_value = 1 + below(4);

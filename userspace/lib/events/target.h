@@ -8,8 +8,8 @@
 
 struct rawpmu_target {
 	struct rawpmu_info cpu;
-	enum rawpmu_design design;
 	struct rawpmu_list list; /* empty if there is none for this CPU */
+	enum rawpmu_design design;
 	char model[RAWPMU_MAX_MODEL_NAME]; /* the list's name, or the CPU's id */
 	bool hybrid;
 	struct rawpmu_error no_list; /* why it is empty, and the remedy */
