@@ -9,7 +9,7 @@
 /* Intel's memory events fit the first four counters only. */
 #define MEMORY_COUNTERS 4
 
-#define for_each_window(window)                                              \
+#define for_each_window()                                                    \
 	for (int window = RAWPMU_WINDOW_GATE; window <= RAWPMU_WINDOW_RDPMC; \
 	     window++)
 
@@ -73,7 +73,7 @@ PMU_TEST(every_counter_gives_known_answers_in_both_windows)
 	struct bare bare;
 
 	bare_claim(&bare);
-	for_each_window(window)
+	for_each_window()
 		for (int rotation = 0; rotation < 4; rotation++)
 			EXPECT_TRUE(
 				rotation_counts_right(&bare, window, rotation));
@@ -85,7 +85,7 @@ PMU_TEST(cycles_are_plausible)
 	struct bare bare;
 
 	bare_claim(&bare);
-	for_each_window(window) {
+	for_each_window() {
 		bare_reset(&bare);
 		bare.run.window = window;
 		add_fixed(&bare.run.set, 1);
@@ -115,7 +115,7 @@ PMU_TEST(counts_survive_a_wrap)
 	for (int i = 0; i < general_counters(&bare); i++)
 		msr_write(MSR_COUNTER(i), (uint32_t)-headroom);
 
-	for_each_window(window) {
+	for_each_window() {
 		bare_reset(&bare);
 		bare.run.window = window;
 		for (int i = 0; i < general_counters(&bare); i++)
@@ -178,7 +178,7 @@ PMU_TEST(loops_multiply_and_init_is_not_counted)
 	struct bare bare;
 
 	bare_claim(&bare);
-	for_each_window(window) {
+	for_each_window() {
 		bare_reset(&bare);
 		bare.run.window = window;
 		bare_routine(&bare, NO_CODE, NO_CODE, 0);
@@ -198,7 +198,7 @@ static int run_checks(struct code init, struct code body)
 	int cause = 0;
 
 	bare_claim(&bare);
-	for_each_window(window) {
+	for_each_window() {
 		bare_reset(&bare);
 		bare.run.window = window;
 		bare_routine(&bare, init, body, 1);

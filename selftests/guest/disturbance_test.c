@@ -105,23 +105,6 @@ PMU_TEST(an_smi_between_samples_spoils_none_and_is_no_tampering)
 	}
 }
 
-static long nmis_seen_by_kernel(void)
-{
-	FILE *file = fopen("/proc/interrupts", "r");
-	char line[256], *next;
-	long sum = 0;
-
-	must(file);
-	do
-		must(fgets(line, sizeof(line), file));
-	while (!(next = strstr(line, "NMI:")));
-	fclose(file);
-	next += strlen("NMI:");
-	for (int cpu = 0; cpu <= measured_cpu(); cpu++)
-		sum += strtol(next, &next, 10);
-	return sum;
-}
-
 PMU_TEST(an_nmi_at_any_instruction_voids_one_sample_and_reaches_the_kernel)
 {
 	const struct code init = CODE(
@@ -314,8 +297,7 @@ PMU_TEST(so_does_a_counter_that_the_msr_drivers_ioctl_sets_back)
 	bare_claim(&bare);
 	msr_write(MSR_FIXED_COUNTER(0), 1ULL << 36);
 	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
-	ASSERT_EQ(0,
-		  ioctl(msr_open(cpu, O_RDWR), X86_IOC_WRMSR_REGS, registers));
+	ASSERT_EQ(0, ioctl(msr_device(cpu), X86_IOC_WRMSR_REGS, registers));
 	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, seen.flags);
 }

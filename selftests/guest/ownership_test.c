@@ -8,14 +8,7 @@
 
 #define MSR_TSX_FORCE_ABORT 0x10f
 #define OFFCORE_EVENT 0x01b7
-#define MSR_RANGES                                                       \
-	{ MSR_COUNTER(0), 8 }, { MSR_SELECT(0), 8 },                     \
-		{ MSR_FIXED_COUNTER(0), 4 }, { MSR_FIXED_CONTROL, 3 },   \
-		{ RAWPMU_MSR_OFFCORE_0, 2 }, { RAWPMU_MSR_FRONTEND, 1 }, \
-		{ MSR_TSX_FORCE_ABORT, 1 },                              \
-	{                                                                \
-		0x1d9, 1                                                 \
-	} /* DEBUGCTL */
+#define MSR_DEBUGCTL 0x1d9
 
 struct registers {
 	uint64_t values[32];
@@ -23,7 +16,12 @@ struct registers {
 
 static struct registers all_registers(void)
 {
-	static const uint32_t ranges[][2] = { MSR_RANGES };
+	static const uint32_t ranges[][2] = {
+		{ MSR_COUNTER(0), 8 },	     { MSR_SELECT(0), 8 },
+		{ MSR_FIXED_COUNTER(0), 4 }, { MSR_FIXED_CONTROL, 3 },
+		{ RAWPMU_MSR_OFFCORE_0, 2 }, { RAWPMU_MSR_FRONTEND, 1 },
+		{ MSR_TSX_FORCE_ABORT, 1 },  { MSR_DEBUGCTL, 1 },
+	};
 	struct registers registers = {};
 	uint64_t *value = registers.values;
 

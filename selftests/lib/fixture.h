@@ -13,13 +13,19 @@
 
 #define PMU_TEST(name) TEST_F_TIMEOUT(pmu, name, 300)
 
+#define NEEDS(condition, why)              \
+	do {                               \
+		if (!(condition))          \
+			SKIP(return, why); \
+	} while (0)
 #define NEEDS_TEST_MACHINE(why) \
-	if (!in_test_machine()) \
-	SKIP(return, "only in the test machine: " why)
+	NEEDS(in_test_machine(), "only in the test machine: " why)
 
-#define EXPECT_CONTAINS(text, part)         \
-	EXPECT_NE(NULL, strstr(text, part)) \
-	TH_LOG("\"%s\" is not in \"%s\"", part, text)
+#define EXPECT_CONTAINS(text, part)                            \
+	do {                                                   \
+		EXPECT_NE(NULL, strstr(text, part))            \
+		TH_LOG("\"%s\" is not in \"%s\"", part, text); \
+	} while (0)
 
 #define EXPECT_ABOUT(expected, seen) EXPECT_TRUE(is_about(expected, seen))
 

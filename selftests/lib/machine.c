@@ -97,29 +97,27 @@ long long meminfo_kib(const char *field)
 	return strtoll(strchr(line, ':') + 1, NULL, 10);
 }
 
-static cpu_set_t cpus_at_start;
+static int first_cpu, last_cpu = CPU_SETSIZE - 1;
 
 static __attribute__((constructor)) void note_cpus(void)
 {
-	must(!sched_getaffinity(0, sizeof(cpus_at_start), &cpus_at_start));
+	cpu_set_t allowed;
+
+	must(!sched_getaffinity(0, sizeof(allowed), &allowed));
+	while (!CPU_ISSET(first_cpu, &allowed))
+		first_cpu++;
+	while (!CPU_ISSET(last_cpu, &allowed))
+		last_cpu--;
 }
 
 int measured_cpu(void)
 {
-	int cpu = CPU_SETSIZE - 1;
-
-	while (!CPU_ISSET(cpu, &cpus_at_start))
-		cpu--;
-	return cpu;
+	return last_cpu;
 }
 
 int other_cpu(void)
 {
-	int cpu = 0;
-
-	while (!CPU_ISSET(cpu, &cpus_at_start))
-		cpu++;
-	return cpu;
+	return first_cpu;
 }
 
 void pin_to(int cpu)
@@ -139,38 +137,36 @@ double seconds_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-int msr_open(int cpu, int mode)
+int msr_device(int cpu)
 {
+	static int devices[CPU_SETSIZE];
 	char path[32];
-	int fd;
 
-	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
-	fd = open(path, mode);
-	must(fd >= 0);
-	return fd;
-}
-
-static bool msr_access(int cpu, int mode, uint32_t msr, uint64_t *value)
-{
-	int fd = msr_open(cpu, mode);
-	ssize_t size;
-
-	size = mode == O_RDONLY ? pread(fd, value, sizeof(*value), msr) :
-				  pwrite(fd, value, sizeof(*value), msr);
-	close(fd);
-	return size == sizeof(*value);
+	if (!devices[cpu]) {
+		snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+		devices[cpu] = open(path, O_RDWR | O_CLOEXEC);
+		must(devices[cpu] > 0);
+	}
+	return devices[cpu];
 }
 
 bool msr_try_read(uint32_t msr, uint64_t *value)
 {
-	return msr_access(measured_cpu(), O_RDONLY, msr, value);
+	return pread(msr_device(measured_cpu()), value, sizeof(*value), msr) >
+	       0;
+}
+
+bool msr_try_write(uint32_t msr, uint64_t value)
+{
+	return pwrite(msr_device(measured_cpu()), &value, sizeof(value), msr) >
+	       0;
 }
 
 uint64_t msr_read_on(int cpu, uint32_t msr)
 {
 	uint64_t value;
 
-	must(msr_access(cpu, O_RDONLY, msr, &value));
+	must(pread(msr_device(cpu), &value, sizeof(value), msr) > 0);
 	return value;
 }
 
@@ -181,7 +177,24 @@ uint64_t msr_read(uint32_t msr)
 
 void msr_write(uint32_t msr, uint64_t value)
 {
-	must(msr_access(measured_cpu(), O_WRONLY, msr, &value));
+	must(msr_try_write(msr, value));
+}
+
+long nmis_seen_by_kernel(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	char line[256], *next;
+	long sum = 0;
+
+	must(file);
+	do
+		must(fgets(line, sizeof(line), file));
+	while (!(next = strstr(line, "NMI:")));
+	fclose(file);
+	next += strlen("NMI:");
+	for (int cpu = 0; cpu <= measured_cpu(); cpu++)
+		sum += strtol(next, &next, 10);
+	return sum;
 }
 
 void spin(uint64_t iterations)

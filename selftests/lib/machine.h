@@ -42,12 +42,14 @@ int other_cpu(void);
 void pin_to(int cpu);
 double seconds_now(void);
 
-int msr_open(int cpu, int mode);
+int msr_device(int cpu);
 /* Of the measured CPU. */
 bool msr_try_read(uint32_t msr, uint64_t *value);
+bool msr_try_write(uint32_t msr, uint64_t value);
 uint64_t msr_read(uint32_t msr);
 void msr_write(uint32_t msr, uint64_t value);
 uint64_t msr_read_on(int cpu, uint32_t msr);
+long nmis_seen_by_kernel(void);
 
 /* Runs twice that many instructions, half of them branches. */
 void spin(uint64_t iterations);

@@ -18,8 +18,10 @@
 	} while (0)
 
 /* Polls for up to 20 s. */
-#define must_become(condition)                          \
-	for (int tries = 0; !(condition); usleep(5000)) \
-	must(tries++ < 4000 && #condition)
+#define must_become(condition)                                  \
+	do {                                                    \
+		for (int tries = 0; !(condition); usleep(5000)) \
+			must(tries++ < 4000 && #condition);     \
+	} while (0)
 
 #endif

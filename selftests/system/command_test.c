@@ -31,7 +31,7 @@ PMU_TEST(the_table_is_aligned_and_shows_the_clock)
 
 PMU_TEST(source_files_count_the_same_however_they_were_saved)
 {
-	const char *files[] = {
+	const char *const files[] = {
 		TEXT_FILE("nop\nnop\nnop\n"),
 		TEXT_FILE("\xef\xbb\xbfnop\r\n\r\n\tNOP # caf\xc3\xa9\r\nnop"),
 		TEXT_FILE(

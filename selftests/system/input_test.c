@@ -41,10 +41,13 @@ static bool is_refused(int fd, unsigned long request, const void *sound,
 	return false;
 }
 
-#define EXPECT_ALL_REFUSED(fd, request, sound, fields)             \
-	for (size_t i = 0; i < LENGTH(fields); i++)                \
-	EXPECT_TRUE(is_refused(fd, RAWPMU_IOC_##request, &(sound), \
-			       sizeof(sound), (fields)[i]))
+#define EXPECT_ALL_REFUSED(fd, request, sound, fields)                   \
+	do {                                                             \
+		for (size_t i = 0; i < LENGTH(fields); i++)              \
+			EXPECT_TRUE(is_refused(fd, RAWPMU_IOC_##request, \
+					       &(sound), sizeof(sound),  \
+					       (fields)[i]));            \
+	} while (0)
 
 PMU_TEST(each_limit_and_reserved_field_is_checked)
 {

@@ -6,9 +6,8 @@
 #include "fixture.h"
 #include "tool.h"
 
-#define NEEDS_WATCHDOG()                   \
-	if (file_try_write(WATCHDOG, "1")) \
-	SKIP(return, "this kernel has no NMI watchdog")
+#define NEEDS_WATCHDOG() \
+	NEEDS(!file_try_write(WATCHDOG, "1"), "this kernel has no NMI watchdog")
 
 /* The sysctl reads 1 even where the watchdog failed to get its counter. */
 static bool watchdog_runs(void)
