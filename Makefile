@@ -4,10 +4,10 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 
-# WERROR=1 makes warnings errors. `make lint` and `make test` always do.
+# WERROR=1 makes warnings errors, as in CI.
 WERROR ?=
 
-all: module userspace
+all: module userspace events
 
 module:
 	@test -d "$(KDIR)" || { echo "No kernel headers at $(KDIR):" \
@@ -18,10 +18,10 @@ clean:
 	rm -rf $(BUILD) rawpmu.ko rawpmu.mod* Module.symvers modules.order \
 		*.o .*.o .*.cmd module/*.o module/.*.cmd module/.*.d
 
--include userspace/build.mk
--include userspace/events.mk
--include selftests/build.mk
--include selftests/lint.mk
+include userspace/build.mk
+include userspace/events.mk
+include selftests/build.mk
+include selftests/lint.mk
 
 .PHONY: all module clean
 .DELETE_ON_ERROR:

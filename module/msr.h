@@ -40,7 +40,8 @@ static __always_inline bool rawpmu_msr_try_read(u32 msr, u64 *value)
 	int err = 0;
 
 	asm volatile("1: rdmsr\n2:\n"
-		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %[err])
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE,
+					   %[err])
 		     : [err] "+r"(err), "=&a"(low), "=&d"(high) : "c"(msr));
 	*value = (u64)high << 32 | low;
 	return !err;
@@ -51,7 +52,8 @@ static __always_inline bool rawpmu_msr_try_write(u32 msr, u64 value)
 	int err = 0;
 
 	asm volatile("1: wrmsr\n2:\n"
-		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_WRMSR_SAFE, %[err])
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_WRMSR_SAFE,
+					   %[err])
 		     : [err] "+r"(err)
 		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32))
 		     : "memory");

@@ -35,21 +35,23 @@ $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 
 -include $(TEST_PROGRAMS:=.d) $(TEST_LIB_OBJECTS:.o=.d)
 
-# kbuild writes beside the sources, so each kernel builds a copy. It runs every
-# time, because only kbuild knows whether the kernel has changed.
+# $(call kbuild,KERNEL,FOLDER): kbuild writes beside the sources, so each kernel
+# builds a copy.
+kbuild = mkdir -p $(2) && cp -u --parents $(MODULE_SOURCES) $(2) && \
+	kdir=$$($(PREPARE) kernel-$(1)) && $(MAKE) -s -C "$$kdir" M="$(abspath $(2))" \
+	RAWPMU_WERROR=$(WERROR) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+
+# Every time, because only kbuild knows whether the kernel has changed.
 $(BUILD)/linux-%/rawpmu.ko: FORCE
 	@echo "  KBUILD  $@"
-	@mkdir -p $(@D)
-	@cp -u --parents $(MODULE_SOURCES) $(@D)
-	@kdir=$$($(PREPARE) kernel-$*) && \
-		$(MAKE) -s -C "$$kdir" M="$(abspath $(@D))" \
-		RAWPMU_WERROR=$(WERROR) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	+@$(call kbuild,$*,$(@D))
+
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc))
 
 # $(call set-up,TARGETS): packages first, and only then anything that needs them.
 define set-up
 	@selftests/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	+@$(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc)) \
-		userspace events $(1)
+	+@$(SUBMAKE) userspace events $(1)
 endef
 
 modules-for = $(1:%=$(BUILD)/linux-%/rawpmu.ko)

@@ -5,7 +5,8 @@
 
 #define BUCKETS 4096
 
-#define for_each_sample(sample, series)                                   \
+/* Declares `sample`. */
+#define for_each_sample(series)                                           \
 	for (const struct rawpmu_sample *                                 \
 		     sample = rawpmu_series_at(series, 0),                \
 		    *end = rawpmu_series_at(series, (series)->count);     \
@@ -17,7 +18,7 @@ size_t rawpmu_series_tally(const struct rawpmu_series *series,
 {
 	size_t voided = 0;
 
-	for_each_sample(sample, series) {
+	for_each_sample(series) {
 		if (!(sample->flags & RAWPMU_SAMPLE_VOID))
 			continue;
 		voided++;
@@ -55,7 +56,7 @@ static void select_ranks(const struct rawpmu_series *series, unsigned int slot,
 	}
 	while (span >> shift >= BUCKETS)
 		shift++;
-	for_each_sample(sample, series) {
+	for_each_sample(series) {
 		uint64_t offset = sample->counts[slot] - range.low;
 
 		if (offset <= span && !(sample->flags & RAWPMU_SAMPLE_VOID))
@@ -90,7 +91,7 @@ struct rawpmu_spread rawpmu_series_spread(const struct rawpmu_series *series,
 
 	if (!valid)
 		return (struct rawpmu_spread){ NAN, NAN, NAN, NAN };
-	for_each_sample(sample, series) {
+	for_each_sample(series) {
 		uint64_t count = sample->counts[slot];
 
 		if (sample->flags & RAWPMU_SAMPLE_VOID)

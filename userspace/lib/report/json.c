@@ -34,7 +34,7 @@ static json_t *event_json(const struct rawpmu_summary *event)
 
 	/* clang-format off */
 	return json_pack(
-		"{ss ss so so so si sI so so so so so}",
+		"{ss, ss, so, so, so, si, sI, so, so, so, so, so}",
 		"name", event->name,
 		"counter", rawpmu_report_counter(counter).text,
 		"selector", integer_or_null(counter->kind != RAWPMU_COUNTER_FIXED, counter->config),
@@ -64,7 +64,7 @@ static json_t *result_json(const struct rawpmu_result *result)
 
 	/* clang-format off */
 	return json_pack(
-		"{si sI sb s{si ss sb} si ss ss si si si so s{sI sI so sI} so so}",
+		"{si, sI, sb, s{si, ss, sb}, si, ss, ss, si, si, si, so, s{sI, sI, so, sI}, so, so}",
 		"format", JSON_FORMAT,
 		"samples", (json_int_t)result->samples,
 		"interrupted", result->interrupted,
