@@ -3,15 +3,19 @@
 obj-m := rawpmu.o
 rawpmu-y := $(addprefix module/, access.o areas.o arena.o arena_text.o \
 	buffer.o claim.o counting.o device.o emit.o guard.o guard_entry.o \
-	intel.o main.o nmi.o pmu.o refusal.o run.o sampling.o sysfs.o \
-	timeout.o write_watch.o)
+	image.o intel.o lane.o main.o nmi.o partner.o pmu.o prefetch.o probe.o \
+	probe_batch.o probe_builtin.o refusal.o run.o sampling.o sysfs.o \
+	timeout.o upload.o write_watch.o)
 
 # objtool decodes every byte of the arena, at about 200 MB of memory a MiB.
 RAWPMU_ARENA_KB ?= 1024
+# For the global variables of measured C code. It is part of the module's .bss.
+RAWPMU_DATA_KB ?= 8192
 
 rawpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 
 ccflags-y := -I$(src)/uapi -DRAWPMU_VERSION='$(rawpmu-version)' \
+	-DRAWPMU_DATA_KB=$(RAWPMU_DATA_KB) \
 	-D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt' $(if $(RAWPMU_WERROR),-Werror)
 asflags-y := -DRAWPMU_ARENA_KB=$(RAWPMU_ARENA_KB)
 

@@ -32,6 +32,8 @@ struct rawpmu_caps {
 	u64 frozen_bit; /* in overflow_msr: no counter runs */
 	u32 sampling_msr; /* not 0 in it, and counters get reloaded */
 	u32 smi_count_msr;
+	u32 prefetch_msr;
+	u32 prefetch_bits; /* those that disable a prefetcher on some model */
 	u32 general_counter_msr; /* the first, as wide as it can be written */
 };
 
@@ -40,6 +42,7 @@ struct rawpmu_program {
 	/* Every control, those of idle counters too, in the order to write. */
 	struct rawpmu_msr_list controls;
 	u64 gate_mask;
+	u32 prefetchers_off;
 	unsigned int counter_count;
 	u32 counter_msrs[RAWPMU_MAX_COUNTERS];
 	u32 rdpmc_indexes[RAWPMU_MAX_COUNTERS];

@@ -13,6 +13,7 @@
 #include "claim.h"
 #include "counting.h"
 #include "device.h"
+#include "image.h"
 #include "pmu.h"
 #include "refusal.h"
 #include "run.h"
@@ -47,6 +48,18 @@ static int registers(struct file *file, struct rawpmu_head *head)
 		container_of(head, struct rawpmu_registers, head));
 }
 
+static int room(struct file *file, struct rawpmu_head *head)
+{
+	rawpmu_image_room(container_of(head, struct rawpmu_room, head));
+	return 0;
+}
+
+static int may_prepare(struct rawpmu_head *head)
+{
+	return head->flags & RAWPMU_PREPARE_PROBES ? rawpmu_may_count(head) :
+						     rawpmu_may_run_code(head);
+}
+
 static const struct command commands[] = {
 	[_IOC_NR(RAWPMU_IOC_INFO)] = {
 		.size = sizeof(struct rawpmu_info),
@@ -60,12 +73,13 @@ static const struct command commands[] = {
 	},
 	[_IOC_NR(RAWPMU_IOC_PREPARE)] = {
 		.size = sizeof(struct rawpmu_prepare),
-		.permit = rawpmu_may_run_code,
+		.flags = RAWPMU_PREPARE_PROBES,
+		.permit = may_prepare,
 		.for_owner = rawpmu_run_prepare,
 	},
 	[_IOC_NR(RAWPMU_IOC_SAMPLE)] = {
 		.size = sizeof(struct rawpmu_sampling),
-		.permit = rawpmu_may_run_code,
+		/* The rights that it needs depend on the run. */
 		.for_owner = rawpmu_sample,
 	},
 	[_IOC_NR(RAWPMU_IOC_START)] = {
@@ -87,6 +101,11 @@ static const struct command commands[] = {
 		.size = sizeof(struct rawpmu_registers),
 		.permit = rawpmu_may_count,
 		.for_anyone = registers,
+	},
+	[_IOC_NR(RAWPMU_IOC_ROOM)] = {
+		.size = sizeof(struct rawpmu_room),
+		.permit = rawpmu_may_run_code,
+		.for_anyone = room,
 	},
 };
 

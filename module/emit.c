@@ -38,6 +38,21 @@ static const enum x86_reg area_pointers[] = { R14, RDI, RSI, RBP, RSP };
 static const enum x86_reg start_at_zero[] = { RAX, RBX, RCX, RDX, R8, R9,
 					      R10, R11, R12, R13, R15 };
 
+struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine)
+{
+	int calls = !!(routine->flags & RAWPMU_ROUTINE_CALLS);
+
+	return (struct rawpmu_snippet){
+		.init_size = routine->init_size,
+		.body_size = routine->body_size,
+		.copies = routine->copies,
+		.loops = routine->loops,
+		.offset = routine->offset,
+		.init_function = calls ? routine->init : 0,
+		.body_function = calls ? routine->body : 0,
+	};
+}
+
 void rawpmu_frame_init(struct rawpmu_frame *frame)
 {
 	const __u16 control_word = 0x37f;
@@ -76,6 +91,9 @@ static void read_witness(struct emitter *e)
 	if (e->harness->witness_msr) {
 		set_reg(&e->a, RCX, e->harness->witness_msr);
 		put(&e->a, RDMSR);
+	} else if (e->harness->has_kernel_witness) {
+		set_reg(&e->a, RCX, e->harness->kernel_witness_index);
+		put(&e->a, RDPMC);
 	} else {
 		set_reg(&e->a, RAX, 0);
 	}
@@ -176,6 +194,21 @@ static void emit_opening(struct emitter *e)
 	put(a, LFENCE);
 }
 
+static __u32 body_size(const struct rawpmu_snippet *snippet)
+{
+	return snippet->body_function ? CALL_SIZE : snippet->body_size;
+}
+
+/* A direct call, because IBRS keeps an indirect one from being predicted. */
+static void put_code(struct assembler *a, const __u8 *code, __u32 size,
+		     __u64 function)
+{
+	if (function)
+		call(a, function);
+	else
+		put_bytes(a, code, size);
+}
+
 static void emit_body(struct emitter *e)
 {
 	const struct rawpmu_snippet *snippet = e->snippet;
@@ -183,11 +216,12 @@ static void emit_body(struct emitter *e)
 	__u32 i;
 
 	e->body = a->at;
-	if (a->out && snippet->body_size)
+	if (a->out && body_size(snippet))
 		for (i = 0; i < snippet->copies; i++)
-			put_bytes(a, snippet->body, snippet->body_size);
+			put_code(a, snippet->body, snippet->body_size,
+				 snippet->body_function);
 	else
-		a->at += (__u64)snippet->copies * snippet->body_size;
+		a->at += (__u64)snippet->copies * body_size(snippet);
 	e->body_end = a->at;
 	if (snippet->loops) {
 		put(a, DEC_R15);
@@ -241,6 +275,8 @@ static void emit_next_sample(struct emitter *e)
 {
 	struct assembler *a = &e->a;
 	__u64 slot_size = rawpmu_sample_size(e->harness->counter_count);
+	__u64 flag = e->harness->has_kernel_witness ? RAWPMU_SAMPLE_KERNEL_RAN :
+						      RAWPMU_SAMPLE_SMI;
 
 	/* RBX is the sample's batch, and above it the flags. */
 	op_memory(a, OP_LOAD, RBX, FRAME(e, batch));
@@ -249,7 +285,7 @@ static void emit_next_sample(struct emitter *e)
 	put(a, NOT_RAX);
 	op_memory(a, OP_CMP, RAX, FRAME(e, not_witness));
 	jump_if(a, IF_ZERO, e->stamp);
-	set_reg(a, RAX, (__u64)RAWPMU_SAMPLE_SMI << 32);
+	set_reg(a, RAX, flag << 32);
 	op_reg(a, OP_OR, RBX, RAX);
 	e->stamp = a->at;
 	op_at_rdi(a, OP_STORE, RBX, SLOT(batch));
@@ -289,7 +325,8 @@ static void emit_routine(struct emitter *e)
 	e->sample = e->a.at;
 	emit_reset(e);
 	e->init = e->a.at;
-	put_bytes(&e->a, e->snippet->init, e->snippet->init_size);
+	put_code(&e->a, e->snippet->init, e->snippet->init_size,
+		 e->snippet->init_function);
 	e->init_end = e->a.at;
 	emit_opening(e);
 	emit_body(e);
@@ -310,7 +347,8 @@ int rawpmu_emit(struct rawpmu_text *text, const struct rawpmu_harness *harness,
 
 	emit_routine(&e);
 	/* Moving the whole routine aligns the body without a single NOP. */
-	start = text->used + -(text->used + e.body) % BODY_ALIGNMENT;
+	start = text->used +
+		(snippet->offset - (text->used + e.body)) % BODY_ALIGNMENT;
 	if (start + e.a.at > text->size)
 		return -1;
 
@@ -323,9 +361,30 @@ int rawpmu_emit(struct rawpmu_text *text, const struct rawpmu_harness *harness,
 		.init = start + e.init,
 		.init_end = start + e.init_end,
 		.body = start + e.body,
-		.body_size = snippet->body_size,
+		.body_size = body_size(snippet),
 		.body_end = start + e.body_end,
 		.end = text->used,
 	};
 	return 0;
+}
+
+void rawpmu_locate(const struct rawpmu_layout *layout,
+		   struct rawpmu_fault *fault)
+{
+	u64 offset = fault->ip - fault->code;
+
+	if (offset < layout->init || offset >= layout->end) {
+		fault->place = RAWPMU_PLACE_ELSEWHERE;
+	} else if (offset < layout->init_end) {
+		fault->place = RAWPMU_PLACE_INIT;
+		fault->offset = offset - layout->init;
+	} else if (offset < layout->body) {
+		fault->place = RAWPMU_PLACE_AFTER_INIT;
+	} else if (offset < layout->body_end) {
+		fault->place = RAWPMU_PLACE_BODY;
+		fault->copy = (offset - layout->body) / layout->body_size;
+		fault->offset = (offset - layout->body) % layout->body_size;
+	} else {
+		fault->place = RAWPMU_PLACE_AFTER_BODY;
+	}
 }

@@ -37,6 +37,9 @@ struct rawpmu_harness {
 	__u64 gate_mask;
 	/* A register whose low half changes with an SMI, or 0. */
 	__u32 witness_msr;
+	/* In its place at ring 3: a counter of the kernel's instructions. */
+	int has_kernel_witness;
+	__u32 kernel_witness_index;
 	__u64 count_mask;
 	__u32 counter_count;
 	const __u32 *rdpmc_indexes;
@@ -49,6 +52,10 @@ struct rawpmu_snippet {
 	__u32 body_size;
 	__u32 copies;
 	__u32 loops;
+	__u32 offset;
+	/* In place of init and body: functions within 2 GiB to call, or 0. */
+	__u64 init_function;
+	__u64 body_function;
 };
 
 struct rawpmu_text {
@@ -74,6 +81,9 @@ static inline __u32 rawpmu_sample_size(__u32 counter_count)
 	return sizeof(struct rawpmu_sample) + counter_count * sizeof(__u64);
 }
 
+/* Takes all but the code's bytes from a routine. */
+struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine);
+
 /* Clears the frame; the caller then fills in `areas`. */
 void rawpmu_frame_init(struct rawpmu_frame *frame);
 
@@ -81,5 +91,9 @@ void rawpmu_frame_init(struct rawpmu_frame *frame);
 int rawpmu_emit(struct rawpmu_text *text, const struct rawpmu_harness *harness,
 		const struct rawpmu_snippet *snippet,
 		struct rawpmu_layout *layout);
+
+/* Sets the fault's place, offset and copy, from its ip and code. */
+void rawpmu_locate(const struct rawpmu_layout *layout,
+		   struct rawpmu_fault *fault);
 
 #endif

@@ -23,6 +23,7 @@
 
 #define STATUS_COUNTERS_FROZEN BIT_ULL(59)
 #define MSR_GLOBAL_STATUS_SET 0x391
+#define PREFETCHER_DISABLE_BITS GENMASK(5, 0)
 #define CAPABILITY_FULL_WIDTH_WRITES BIT_ULL(13)
 
 /* As many as the architectural register addresses have room for. */
@@ -128,6 +129,10 @@ static bool intel_discover(struct rawpmu_caps *caps)
 	if (info->pmu_version >= 3 && !boot_cpu_has(X86_FEATURE_HYPERVISOR) &&
 	    rawpmu_msr_try_read(MSR_SMI_COUNT, &value))
 		caps->smi_count_msr = MSR_SMI_COUNT;
+	if (rawpmu_msr_try_read(MSR_MISC_FEATURE_CONTROL, &value)) {
+		caps->prefetch_msr = MSR_MISC_FEATURE_CONTROL;
+		caps->prefetch_bits = PREFETCHER_DISABLE_BITS;
+	}
 	caps->general_counter_msr = MSR_IA32_PERFCTR0;
 	if (boot_cpu_has(X86_FEATURE_PDCM) &&
 	    rawpmu_msr_try_read(MSR_IA32_PERF_CAPABILITIES, &value) &&

@@ -6,8 +6,10 @@
 #include "counting.h"
 #include "device.h"
 #include "guard.h"
+#include "image.h"
 #include "nmi.h"
 #include "pmu.h"
+#include "probe.h"
 #include "sysfs.h"
 
 static int __init rawpmu_init(void)
@@ -15,6 +17,7 @@ static int __init rawpmu_init(void)
 	int err;
 
 	rawpmu_guard_init();
+	rawpmu_image_init();
 	err = rawpmu_pmu_init();
 	if (err)
 		return err;
@@ -33,11 +36,16 @@ static int __init rawpmu_init(void)
 	err = rawpmu_sysfs_init();
 	if (err)
 		goto err_claim;
-	err = rawpmu_device_init();
+	err = rawpmu_builtin_probes_init();
 	if (err)
 		goto err_sysfs;
+	err = rawpmu_device_init();
+	if (err)
+		goto err_probes;
 	return 0;
 
+err_probes:
+	rawpmu_builtin_probes_exit();
 err_sysfs:
 	rawpmu_sysfs_exit();
 err_claim:
@@ -56,6 +64,7 @@ err_pmu:
 static void __exit rawpmu_exit(void)
 {
 	rawpmu_device_exit();
+	rawpmu_builtin_probes_exit();
 	rawpmu_sysfs_exit();
 	rawpmu_claim_exit();
 	rawpmu_nmi_exit();

@@ -53,6 +53,11 @@ bool rawpmu_nmi_is_pending(unsigned int cpu)
 	return atomic_read(per_cpu_ptr(&expected, cpu));
 }
 
+unsigned int rawpmu_nmi_arrivals(void)
+{
+	return this_cpu_read(arrivals);
+}
+
 static bool arrives(unsigned int arrivals_before)
 {
 	unsigned int waited;

@@ -10,6 +10,8 @@ void rawpmu_nmi_exit(void);
 void rawpmu_nmi_send(unsigned int cpu);
 /* Has the kernel yet to see our last NMI to that CPU? */
 bool rawpmu_nmi_is_pending(unsigned int cpu);
+/* How many NMIs, of any sender, the kernel has seen on this CPU. */
+unsigned int rawpmu_nmi_arrivals(void);
 
 /* Both give the kernel the NMI that the guard caught. Interrupts are off. */
 void rawpmu_nmi_hand_on(void);

@@ -14,6 +14,7 @@
 #include "claim.h"
 #include "msr.h"
 #include "pmu.h"
+#include "prefetch.h"
 #include "refusal.h"
 #include "sysfs.h"
 
@@ -31,6 +32,7 @@ struct cpu_pmu {
 	struct rawpmu_msr_list saved;
 	u64 saved_overflows;
 	u32 foreign_writes_checked;
+	u32 prefetchers_stopped;
 	bool gate_open;
 };
 
@@ -100,7 +102,9 @@ static void describe(unsigned int cpu, struct rawpmu_info *info)
 	*info = caps->info;
 	info->head = head;
 	info->cpu = cpu;
-	info->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT;
+	info->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT |
+			 RAWPMU_FEATURE_IMAGE | RAWPMU_FEATURE_PROBES |
+			 RAWPMU_FEATURE_PARTNER;
 	if (IS_ENABLED(CONFIG_TRACEPOINTS))
 		info->features |= RAWPMU_FEATURE_WRITE_WATCH;
 	info->arena_size = rawpmu_arena_size();
@@ -108,6 +112,8 @@ static void describe(unsigned int cpu, struct rawpmu_info *info)
 		info->cpu_flags |= RAWPMU_CPU_GATE;
 	if (caps->smi_count_msr)
 		info->cpu_flags |= RAWPMU_CPU_SMI_COUNT;
+	if (caps->prefetch_msr)
+		info->cpu_flags |= RAWPMU_CPU_PREFETCH_CONTROL;
 	if (boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		info->cpu_flags |= RAWPMU_CPU_HYPERVISOR;
 	if (cpumask_weight(topology_sibling_cpumask(cpu)) > 1)
@@ -144,6 +150,8 @@ static void read_registers(void *data)
 	answer->count = 0;
 	memset(answer->registers, 0, sizeof(answer->registers));
 	rawpmu_backend->list_registers(&pmu->caps, &list);
+	if (pmu->caps.prefetch_msr)
+		rawpmu_msr_list_add(&list, pmu->caps.prefetch_msr, 0);
 	for (i = 0; i < list.count; i++) {
 		struct rawpmu_register *reg = &list.entries[i];
 
@@ -184,7 +192,7 @@ int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
 	int err;
 
 	if (!rawpmu_in_range(head, &set->count, 1, RAWPMU_MAX_COUNTERS) ||
-	    !rawpmu_is_zero(head, &set->reserved, sizeof(set->reserved)) ||
+
 	    !rawpmu_is_zero(head, set->counters + set->count,
 			    (RAWPMU_MAX_COUNTERS - set->count) *
 				    sizeof(*set->counters)))
@@ -192,7 +200,12 @@ int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
 	err = rawpmu_pmu_check_cpu(cpu, head);
 	if (err)
 		return err;
+	err = rawpmu_prefetch_check(rawpmu_pmu_caps(cpu), &set->prefetchers_off,
+				    head);
+	if (err)
+		return err;
 	memset(program, 0, sizeof(*program));
+	program->prefetchers_off = set->prefetchers_off;
 	program->counter_count = set->count;
 	return rawpmu_backend->encode(rawpmu_pmu_caps(cpu), set, program, head);
 }
@@ -268,6 +281,7 @@ static void restore_registers(void *unused)
 	u64 our_overflows;
 
 	set_gate(pmu, false);
+	rawpmu_prefetch_resume(&pmu->caps, &pmu->prefetchers_stopped);
 	if (pmu->caps.overflow_msr) {
 		our_overflows = rawpmu_msr_read(pmu->caps.overflow_msr) &
 				pmu->program.gate_mask & ~pmu->saved_overflows;
@@ -307,6 +321,10 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	/* Reading back catches a hypervisor that drops writes. */
 	if (!msr)
 		msr = read_back_controls(&pmu->program.controls);
+	if (!msr &&
+	    !rawpmu_prefetch_stop(&pmu->caps, pmu->program.prefetchers_off,
+				  &pmu->prefetchers_stopped))
+		msr = pmu->caps.prefetch_msr;
 	if (msr) {
 		restore_registers(NULL);
 		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
@@ -332,6 +350,9 @@ int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
 	struct taking taking = { .head = head };
 	int err;
 
+	err = program->prefetchers_off ? rawpmu_prefetch_permit(head) : 0;
+	if (err)
+		return err;
 	per_cpu_ptr(pmus, cpu)->program = *program;
 	err = smp_call_function_single(cpu, take_this_cpu, &taking, 1);
 	return err ?: taking.err;

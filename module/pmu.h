@@ -37,7 +37,7 @@ int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
 		    struct rawpmu_head *head);
 void rawpmu_pmu_give_back(unsigned int cpu);
 
-/* These act on the calling CPU, which is taken, with interrupts off. */
+/* These act on the calling CPU, which is taken, with preemption off. */
 void rawpmu_pmu_open_gate(void);
 void rawpmu_pmu_close_gate(void);
 /* Has anybody else written since the last check? If so, programs it again. */

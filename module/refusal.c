@@ -30,6 +30,9 @@ static const u8 errno_of[] = {
 	[RAWPMU_REASON_FAULT] = ECANCELED,
 	[RAWPMU_REASON_TIMEOUT] = ETIMEDOUT,
 	[RAWPMU_REASON_FROZEN] = EBUSY,
+	[RAWPMU_REASON_NO_PROBE] = ENOENT,
+	[RAWPMU_REASON_PROBE_FAILED] = EIO,
+	[RAWPMU_REASON_NO_PREFETCH_CONTROL] = EOPNOTSUPP,
 };
 
 int rawpmu_refuse(struct rawpmu_head *head, enum rawpmu_reason reason,

@@ -1,24 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sets up a run: its counters, code, data areas and sample buffer. */
+/* Sets up a run: its counters, its sample buffer, and its code or probes. */
 #include <linux/kernel.h>
 #include <linux/mm.h>
-#include <linux/panic.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 #include <asm/cpufeature.h>
 
-#include "areas.h"
-#include "arena.h"
 #include "buffer.h"
-#include "guard.h"
 #include "pmu.h"
+#include "probe.h"
 #include "refusal.h"
 #include "run.h"
 #include "sysfs.h"
+#include "upload.h"
 
-/* Static, so that the arena reaches the frame with RIP-relative addresses. */
+/* Static, so that the arena reaches the frames with RIP-relative addresses. */
 static struct rawpmu_run run;
 
 struct rawpmu_run *rawpmu_run_prepared(void)
@@ -28,40 +25,16 @@ struct rawpmu_run *rawpmu_run_prepared(void)
 
 void rawpmu_run_discard(void)
 {
-	unsigned int i;
-
-	rawpmu_arena_wipe();
+	rawpmu_upload_discard(&run);
+	rawpmu_probe_deselect_all();
 	rawpmu_buffer_destroy();
-	for (i = 0; i < RAWPMU_AREAS; i++)
-		rawpmu_area_destroy(run.areas[i]);
-	rawpmu_guard_destroy(run.guard);
 	memset(&run, 0, sizeof(run));
-}
-
-static int refuse_code_size(struct rawpmu_head *head)
-{
-	return rawpmu_refuse(head, RAWPMU_REASON_CODE_TOO_LARGE,
-			     rawpmu_arena_size());
-}
-
-static int check_routine(struct rawpmu_head *head,
-			 const struct rawpmu_routine *routine)
-{
-	u64 size = routine->init_size +
-		   (u64)routine->body_size * max(routine->copies, 1U);
-
-	if (!rawpmu_in_range(head, &routine->copies, 0, RAWPMU_MAX_COPIES) ||
-	    !rawpmu_in_range(head, &routine->loops, 0, RAWPMU_MAX_LOOPS) ||
-	    !rawpmu_is_zero(head, routine->reserved, sizeof(routine->reserved)))
-		return -EINVAL;
-	return size > rawpmu_arena_size() ? refuse_code_size(head) : 0;
 }
 
 static int check_request(struct rawpmu_prepare *arg)
 {
 	struct rawpmu_head *head = &arg->head;
-	u32 i, count = arg->routine_count;
-	int err = 0;
+	u32 count = arg->routine_count;
 
 	if (!rawpmu_in_range(head, &arg->capacity, 1, RAWPMU_MAX_SAMPLES) ||
 	    !rawpmu_in_range(head, &arg->routine_count, 1,
@@ -71,9 +44,7 @@ static int check_request(struct rawpmu_prepare *arg)
 			    (RAWPMU_MAX_ROUTINES - count) *
 				    sizeof(*arg->routines)))
 		return -EINVAL;
-	for (i = 0; i < count && !err; i++)
-		err = check_routine(head, &arg->routines[i]);
-	return err;
+	return 0;
 }
 
 static int choose_window(struct rawpmu_prepare *arg)
@@ -92,13 +63,13 @@ static int choose_window(struct rawpmu_prepare *arg)
 	return rawpmu_refuse_invalid(&arg->head, &arg->window);
 }
 
-static void describe_harness(struct rawpmu_harness *harness)
+static void describe_harness(const struct rawpmu_prepare *arg)
 {
-	const struct rawpmu_caps *caps = rawpmu_pmu_caps(run.cpu);
-	u32 gate_msr = run.window == RAWPMU_WINDOW_GATE ? caps->gate_msr : 0;
+	const struct rawpmu_caps *caps = rawpmu_pmu_caps(arg->cpu);
+	u32 gate_msr = arg->window == RAWPMU_WINDOW_GATE ? caps->gate_msr : 0;
 
-	*harness = (struct rawpmu_harness){
-		.frame = (unsigned long)&run.frame,
+	run.harness = (struct rawpmu_harness){
+		.frame = (unsigned long)&run.measured.frame,
 		.has_xsave = boot_cpu_has(X86_FEATURE_OSXSAVE),
 		.gate_msr = gate_msr,
 		.gate_mask = run.program.gate_mask,
@@ -110,59 +81,44 @@ static void describe_harness(struct rawpmu_harness *harness)
 	};
 }
 
-static int emit_routine(struct rawpmu_prepare *arg, unsigned int index,
-			struct rawpmu_text *text)
+static int select_probe(struct rawpmu_prepare *arg, unsigned int index)
 {
-	const struct rawpmu_routine *routine = &arg->routines[index];
-	struct rawpmu_snippet snippet = {
-		.init_size = routine->init_size,
-		.body_size = routine->body_size,
-		.copies = routine->copies,
-		.loops = routine->loops,
-	};
-	struct rawpmu_harness harness;
-	int err = 0;
-	u8 *code;
+	struct rawpmu_routine *routine = &arg->routines[index];
+	char name[RAWPMU_MAX_PROBE_NAME + 1] = "";
+	struct rawpmu_head *head = &arg->head;
 
-	code = kvmalloc(snippet.init_size + snippet.body_size, GFP_KERNEL);
-	if (!code)
-		return -ENOMEM;
-	snippet.init = code;
-	snippet.body = code + snippet.init_size;
-	describe_harness(&harness);
-	if (copy_from_user(code, u64_to_user_ptr(routine->init),
-			   snippet.init_size) ||
-	    copy_from_user(code + snippet.init_size,
-			   u64_to_user_ptr(routine->body), snippet.body_size))
-		err = -EFAULT;
-	else if (rawpmu_emit(text, &harness, &snippet, &run.layouts[index]))
-		err = refuse_code_size(&arg->head);
-	kvfree(code);
-	return err;
+	if (!rawpmu_in_range(head, &routine->body_size, 1,
+			     RAWPMU_MAX_PROBE_NAME) ||
+	    !rawpmu_in_range(head, &routine->copies, 0,
+			     RAWPMU_MAX_PROBE_CALLS) ||
+	    !rawpmu_is_zero(head, &routine->init, sizeof(routine->init)) ||
+	    !rawpmu_is_zero(head, &routine->init_size,
+			    sizeof(routine->init_size)) ||
+	    !rawpmu_is_zero(head, &routine->loops,
+			    (void *)(routine + 1) - (void *)&routine->loops))
+		return -EINVAL;
+	if (copy_from_user(name, u64_to_user_ptr(routine->body),
+			   routine->body_size))
+		return -EFAULT;
+	run.probe_calls[index] = routine->copies;
+	return rawpmu_probe_select(index, name, head);
 }
 
-static int upload_code(struct rawpmu_prepare *arg)
+static int select_probes(struct rawpmu_prepare *arg)
 {
-	struct rawpmu_text text = {
-		.writable = rawpmu_arena_open(),
-		.address = (unsigned long)rawpmu_arena_text,
-		.size = rawpmu_arena_size(),
-	};
 	unsigned int i;
 	int err = 0;
 
-	if (!text.writable)
-		return -ENOMEM;
+	if (!rawpmu_is_zero(&arg->head, &arg->image, sizeof(arg->image)) ||
+	    !rawpmu_is_zero(&arg->head, &arg->partner, sizeof(arg->partner)))
+		return -EINVAL;
 	for (i = 0; i < arg->routine_count && !err; i++)
-		err = emit_routine(arg, i, &text);
-	rawpmu_arena_close(text.writable, text.used);
+		err = select_probe(arg, i);
 	return err;
 }
 
-static int allocate_memory(struct rawpmu_prepare *arg)
+static int create_buffer(struct rawpmu_prepare *arg)
 {
-	unsigned int i;
-
 	run.capacity = arg->capacity;
 	run.sample_size = rawpmu_sample_size(run.program.counter_count);
 	arg->sample_size = run.sample_size;
@@ -171,17 +127,7 @@ static int allocate_memory(struct rawpmu_prepare *arg)
 	if (!run.buffer)
 		return rawpmu_refuse(&arg->head, RAWPMU_REASON_NO_MEMORY,
 				     DIV_ROUND_UP(arg->buffer_size, SZ_1M));
-
-	rawpmu_frame_init(&run.frame);
-	for (i = 0; i < RAWPMU_AREAS; i++) {
-		run.areas[i] = rawpmu_area_create(RAWPMU_AREA_SIZE, run.cpu);
-		if (!run.areas[i])
-			return -ENOMEM;
-		run.frame.areas[i] =
-			(unsigned long)run.areas[i] + RAWPMU_AREA_SIZE / 2;
-	}
-	run.guard = rawpmu_guard_create(run.cpu, &run.timeout.progress);
-	return run.guard ? 0 : -ENOMEM;
+	return 0;
 }
 
 int rawpmu_run_prepare(struct rawpmu_head *head)
@@ -200,20 +146,17 @@ int rawpmu_run_prepare(struct rawpmu_head *head)
 	err = choose_window(arg);
 	if (err)
 		return err;
-	err = rawpmu_guard_check_machine(head);
-	if (err)
-		return err;
 
-	run.cpu = arg->cpu;
-	run.window = arg->window;
-	err = upload_code(arg);
+	run.measured.cpu = arg->cpu;
+	run.of_probes = head->flags & RAWPMU_PREPARE_PROBES;
+	describe_harness(arg);
+	err = run.of_probes ? select_probes(arg) : rawpmu_upload(&run, arg);
 	if (err)
 		goto err_discard;
-	err = allocate_memory(arg);
+	err = create_buffer(arg);
 	if (err)
 		goto err_discard;
 	run.routine_count = arg->routine_count;
-	add_taint(TAINT_USER, LOCKDEP_STILL_OK);
 	rawpmu_stat_add(RAWPMU_STAT_RUNS, 1);
 	return 0;
 

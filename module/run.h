@@ -3,24 +3,28 @@
 #define RAWPMU_RUN_H
 
 #include "backend.h"
-#include "emit.h"
-#include "timeout.h"
+#include "lane.h"
 
 /* What PREPARE has set up. It belongs to the owner of the claim. */
 struct rawpmu_run {
-	struct rawpmu_frame frame;
-	unsigned int cpu;
-	enum rawpmu_window window;
+	struct rawpmu_lane measured;
 	struct rawpmu_program program;
+	struct rawpmu_harness harness;
 	unsigned int routine_count;
-	struct rawpmu_layout layouts[RAWPMU_MAX_ROUTINES];
-	void *areas[RAWPMU_AREAS];
 	void *buffer;
 	u32 capacity;
 	u32 sample_size;
 	u32 batches;
-	struct rawpmu_guard *guard;
-	struct rawpmu_timeout timeout;
+
+	bool of_probes;
+	u32 probe_calls[RAWPMU_MAX_ROUTINES];
+
+	/* For uploaded code. */
+	struct rawpmu_layout layouts[RAWPMU_MAX_ROUTINES];
+	void *areas[RAWPMU_AREAS];
+	u32 partnered_routines; /* a bit for each */
+	struct rawpmu_layout partner_layout;
+	struct rawpmu_lane partner;
 };
 
 int rawpmu_run_prepare(struct rawpmu_head *head);

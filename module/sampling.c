@@ -3,134 +3,98 @@
  * The run loop. Interrupts are off for one short batch at a time, and between
  * batches the task is as preemptible and as killable as any other.
  */
-#include <linux/cpu.h>
 #include <linux/jiffies.h>
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
-#include <asm/fpu/api.h>
-#include <asm/tsc.h>
 
-#include "arena.h"
+#include "access.h"
 #include "counting.h"
-#include "guard.h"
+#include "partner.h"
 #include "pmu.h"
+#include "probe.h"
 #include "refusal.h"
-#include "run.h"
 #include "sampling.h"
 #include "sysfs.h"
 
-#define BATCH_US 100
-
-struct batch {
-	const struct rawpmu_layout *layout;
-	void *slots;
-	u32 wanted;
-
-	u32 taken;
-	struct rawpmu_outcome outcome;
-	bool tampered;
-};
-
-/*
- * Returns on the CPU, with preemption off and the FPU ours. Pinning can be
- * undone at any time, by sched_setaffinity() or by an attempt at hotplug.
- */
-static int enter_cpu(unsigned int cpu)
+static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
 {
-	int err = 0;
-
-	while (!err) {
-		kernel_fpu_begin_mask(0);
-		if (smp_processor_id() == cpu)
-			return 0;
-		kernel_fpu_end();
-
-		cpus_read_lock();
-		err = set_cpus_allowed_ptr(current, cpumask_of(cpu));
-		cpus_read_unlock();
-	}
-	return err;
+	return run->partnered_routines & BIT(routine);
 }
 
-static int run_batch(struct rawpmu_run *run, struct batch *batch)
-{
-	struct rawpmu_frame *frame = &run->frame;
-	unsigned long first = (unsigned long)batch->slots;
-	int err;
-
-	err = enter_cpu(run->cpu);
-	if (err)
-		return err;
-	local_irq_disable();
-	if (run->window == RAWPMU_WINDOW_RDPMC)
-		rawpmu_pmu_open_gate();
-
-	frame->batch = ++run->batches;
-	frame->cursor = first;
-	frame->end = first + (u64)batch->wanted * run->sample_size;
-	frame->deadline = rdtsc() + (u64)tsc_khz * BATCH_US / USEC_PER_MSEC;
-	rawpmu_guard_run(run->guard, rawpmu_arena_text + batch->layout->entry,
-			 &batch->outcome);
-	batch->tampered = rawpmu_pmu_was_tampered_with();
-
-	local_irq_enable();
-	kernel_fpu_end();
-	batch->taken = min_t(u64, (frame->cursor - first) / run->sample_size,
-			     batch->wanted);
-	return 0;
-}
-
-/* Returns how many samples are void. */
-static u32 flag_samples(const struct rawpmu_run *run, const struct batch *batch)
+/* Adds what only the whole batch shows, and returns how many samples are void. */
+static u32 flag_samples(const struct rawpmu_batch *batch, bool tampered)
 {
 	const struct rawpmu_outcome *outcome = &batch->outcome;
-	void *end = batch->slots + (u64)batch->taken * run->sample_size;
+	void *end = batch->slots + (u64)batch->taken * batch->sample_size;
 	struct rawpmu_sample *sample;
 	u32 disturbed = 0;
 
 	for (sample = batch->slots; (void *)sample < end;
-	     sample = (void *)sample + run->sample_size) {
-		if (batch->tampered)
+	     sample = (void *)sample + batch->sample_size) {
+		if (tampered)
 			sample->flags |= RAWPMU_SAMPLE_TAMPERED;
 		if (sample->tsc <= outcome->last_nmi &&
 		    sample->tsc + sample->ticks >= outcome->first_nmi)
 			sample->flags |= RAWPMU_SAMPLE_NMI;
-		disturbed += !!sample->flags;
+		disturbed += !!(sample->flags & RAWPMU_SAMPLE_VOID);
 	}
 	return disturbed;
 }
 
-static void locate(const struct rawpmu_layout *layout,
-		   struct rawpmu_fault *fault)
+/* `probe` is NULL for uploaded code. Returns an errno, or how many are void. */
+static int run_batch(struct rawpmu_run *run, unsigned int routine,
+		     const struct rawpmu_probe *probe,
+		     struct rawpmu_batch *batch)
 {
-	u64 offset = fault->ip - fault->code;
+	bool tampered;
+	int err;
 
-	if (offset < layout->init || offset >= layout->end) {
-		fault->place = RAWPMU_PLACE_ELSEWHERE;
-	} else if (offset < layout->init_end) {
-		fault->place = RAWPMU_PLACE_INIT;
-		fault->offset = offset - layout->init;
-	} else if (offset < layout->body) {
-		fault->place = RAWPMU_PLACE_AFTER_INIT;
-	} else if (offset < layout->body_end) {
-		fault->place = RAWPMU_PLACE_BODY;
-		fault->copy = (offset - layout->body) / layout->body_size;
-		fault->offset = (offset - layout->body) % layout->body_size;
-	} else {
-		fault->place = RAWPMU_PLACE_AFTER_BODY;
-	}
+	err = rawpmu_lane_enter(&run->measured);
+	if (err)
+		return err;
+	if (!run->harness.gate_msr)
+		rawpmu_pmu_open_gate();
+	if (probe)
+		rawpmu_probe_run(probe, run->probe_calls[routine],
+				 &run->harness, batch);
+	else
+		rawpmu_lane_run(&run->measured, &run->layouts[routine], batch);
+	tampered = rawpmu_pmu_was_tampered_with();
+	preempt_enable();
+	return flag_samples(batch, tampered);
 }
 
-static int report_failure(const struct rawpmu_run *run,
-			  const struct batch *batch,
+static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
+		       struct rawpmu_batch *batch)
+{
+	unsigned int routine =
+		array_index_nospec(arg->routine, RAWPMU_MAX_ROUTINES);
+	const struct rawpmu_probe *probe;
+	int ret;
+
+	if (run->of_probes) {
+		probe = rawpmu_probe_lock(routine);
+		ret = probe ? run_batch(run, routine, probe, batch) :
+			      rawpmu_refuse(&arg->head, RAWPMU_REASON_NO_PROBE,
+					    routine);
+		rawpmu_probe_unlock();
+		return ret;
+	}
+	if (is_partnered(run, routine)) {
+		ret = rawpmu_partner_take_turn(&batch->outcome);
+		if (ret || batch->outcome.ending != RAWPMU_RETURNED)
+			return ret;
+		batch->wanted = 1;
+	}
+	return run_batch(run, routine, NULL, batch);
+}
+
+static int report_failure(const struct rawpmu_outcome *outcome,
 			  struct rawpmu_sampling *arg)
 {
-	bool faulted = batch->outcome.ending == RAWPMU_FAULTED;
+	bool faulted = outcome->ending == RAWPMU_FAULTED;
 
-	arg->fault = batch->outcome.fault;
-	arg->fault.code = (unsigned long)rawpmu_arena_text;
-	memcpy(arg->fault.areas, run->frame.areas, sizeof(arg->fault.areas));
-	locate(batch->layout, &arg->fault);
+	arg->fault = outcome->fault;
 	rawpmu_stat_add(faulted ? RAWPMU_STAT_FAULTS : RAWPMU_STAT_TIMEOUTS, 1);
 	return rawpmu_refuse(
 		&arg->head,
@@ -140,28 +104,26 @@ static int report_failure(const struct rawpmu_run *run,
 /* Warm-up goes into the slots that the real samples will overwrite. */
 static int take_batch(struct rawpmu_run *run, struct rawpmu_sampling *arg)
 {
-	struct batch batch = {
-		.layout = &run->layouts[array_index_nospec(
-			arg->routine, RAWPMU_MAX_ROUTINES)],
+	struct rawpmu_batch batch = {
 		.slots = run->buffer + (u64)arg->first * run->sample_size,
+		.sample_size = run->sample_size,
 		.wanted = min_not_zero(arg->warmup, arg->count),
+		.number = ++run->batches,
 	};
-	int err;
+	int voided = run_routine(run, arg, &batch);
 
-	err = run_batch(run, &batch);
-	if (err)
-		return err;
+	if (voided < 0)
+		return voided;
 	if (arg->warmup) {
 		arg->warmup -= batch.taken;
 	} else {
 		rawpmu_stat_add(RAWPMU_STAT_SAMPLES, batch.taken);
-		rawpmu_stat_add(RAWPMU_STAT_DISTURBED,
-				flag_samples(run, &batch));
+		rawpmu_stat_add(RAWPMU_STAT_DISTURBED, voided);
 		arg->first += batch.taken;
 		arg->count -= batch.taken;
 	}
 	if (batch.outcome.ending != RAWPMU_RETURNED)
-		return report_failure(run, &batch, arg);
+		return report_failure(&batch.outcome, arg);
 	return 0;
 }
 
@@ -182,11 +144,37 @@ static int take_batches(struct rawpmu_run *run, struct rawpmu_sampling *arg)
 	}
 }
 
+static int take_guarded_batches(struct rawpmu_run *run,
+				struct rawpmu_sampling *arg)
+{
+	bool partnered = is_partnered(run, arg->routine);
+	struct rawpmu_lane *lane = &run->measured;
+	int err;
+
+	err = rawpmu_timeout_start(&lane->timeout, lane->cpu, arg->timeout_ms);
+	if (err)
+		return err;
+	err = partnered ? rawpmu_partner_start(run, arg->timeout_ms) : 0;
+	if (err)
+		goto out;
+	err = take_batches(run, arg);
+	if (partnered)
+		rawpmu_partner_stop(run);
+out:
+	rawpmu_timeout_stop(&lane->timeout);
+	return err;
+}
+
 static int check_request(const struct rawpmu_run *run,
 			 struct rawpmu_sampling *arg)
 {
 	struct rawpmu_head *head = &arg->head;
+	int err;
 
+	err = run && run->of_probes ? rawpmu_may_count(head) :
+				      rawpmu_may_run_code(head);
+	if (err)
+		return err;
 	if (!run)
 		return rawpmu_refuse(head, RAWPMU_REASON_NOT_PREPARED, 0);
 	if (!arg->timeout_ms)
@@ -200,7 +188,7 @@ static int check_request(const struct rawpmu_run *run,
 			     RAWPMU_MAX_TIMEOUT_MS) ||
 	    !rawpmu_in_range(head, &arg->slice_ms, 0, RAWPMU_MAX_SLICE_MS))
 		return -EINVAL;
-	return rawpmu_counting_check_idle(run->cpu, head);
+	return rawpmu_counting_check_idle(run->measured.cpu, head);
 }
 
 int rawpmu_sample(struct rawpmu_head *head)
@@ -218,16 +206,12 @@ int rawpmu_sample(struct rawpmu_head *head)
 		return -ENOMEM;
 	cpumask_copy(affinity, &current->cpus_mask);
 
-	err = rawpmu_pmu_take(run->cpu, &run->program, head);
+	err = rawpmu_pmu_take(run->measured.cpu, &run->program, head);
 	if (err)
 		goto out_affinity;
-	err = rawpmu_timeout_start(&run->timeout, run->cpu, arg->timeout_ms);
-	if (err)
-		goto out_pmu;
-	err = take_batches(run, arg);
-	rawpmu_timeout_stop(&run->timeout);
-out_pmu:
-	rawpmu_pmu_give_back(run->cpu);
+	err = run->of_probes ? take_batches(run, arg) :
+			       take_guarded_batches(run, arg);
+	rawpmu_pmu_give_back(run->measured.cpu);
 out_affinity:
 	if (!cpumask_equal(affinity, &current->cpus_mask))
 		set_cpus_allowed_ptr(current, affinity);

@@ -78,11 +78,29 @@ static const struct attribute_group stats_group = {
 	.attrs = stats_attrs,
 };
 
+static struct attribute *no_attrs[] = { NULL };
+
+static const struct attribute_group probes_group = {
+	.name = "probes",
+	.attrs = no_attrs,
+};
+
 static const struct attribute_group *groups[] = {
 	&top_group,
 	&stats_group,
+	&probes_group,
 	NULL,
 };
+
+int rawpmu_sysfs_add_probe(const struct attribute *attr)
+{
+	return sysfs_add_file_to_group(directory, attr, probes_group.name);
+}
+
+void rawpmu_sysfs_remove_probe(const struct attribute *attr)
+{
+	sysfs_remove_file_from_group(directory, attr, probes_group.name);
+}
 
 int __init rawpmu_sysfs_init(void)
 {

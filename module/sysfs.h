@@ -2,7 +2,7 @@
 #ifndef RAWPMU_SYSFS_H
 #define RAWPMU_SYSFS_H
 
-#include <linux/types.h>
+#include <linux/sysfs.h>
 
 enum rawpmu_stat {
 	RAWPMU_STAT_CLAIMS,
@@ -16,6 +16,9 @@ enum rawpmu_stat {
 };
 
 void rawpmu_stat_add(enum rawpmu_stat stat, u64 amount);
+
+int rawpmu_sysfs_add_probe(const struct attribute *attr);
+void rawpmu_sysfs_remove_probe(const struct attribute *attr);
 
 int rawpmu_sysfs_init(void);
 void rawpmu_sysfs_exit(void);

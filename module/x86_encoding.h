@@ -144,6 +144,14 @@ static inline void pop_reg(struct assembler *a, enum x86_reg reg)
 	put_8(a, 0x58 | (reg & 7));
 }
 
+#define CALL_SIZE 5
+
+static inline void call(struct assembler *a, __u64 address)
+{
+	put_8(a, 0xe8);
+	put_relative(a, address);
+}
+
 /* Jump targets are offsets from the origin. */
 static inline void jump(struct assembler *a, __u64 target)
 {

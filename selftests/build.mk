@@ -6,7 +6,9 @@ KERNELS ?= 6.1 6.12
 # The kernel and CPU of `make demo`, `make shell` and `make bench`.
 KERNEL ?= 6.12
 SHAPE ?= haswell
-MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS])
+PROBE_MODULES := examples/probe selftests/probes
+MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS]) \
+	$(PROBE_MODULES:=/Kbuild) $(wildcard $(PROBE_MODULES:=/*.c))
 
 BUILD_PACKAGES := gcc libc6-dev binutils libjansson-dev libelf-dev
 TEST_PACKAGES += g++ util-linux procps
@@ -35,11 +37,15 @@ $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 
 -include $(TEST_PROGRAMS:=.d) $(TEST_LIB_OBJECTS:.o=.d)
 
-# $(call kbuild,KERNEL,FOLDER): kbuild writes beside the sources, so each kernel
-# builds a copy.
+# $(call kbuild,KERNEL,FOLDER,OPTIONS): kbuild writes beside the sources, so each
+# kernel builds a copy.
 kbuild = mkdir -p $(2) && cp -u --parents $(MODULE_SOURCES) $(2) && \
-	kdir=$$($(PREPARE) kernel-$(1)) && $(MAKE) -s -C "$$kdir" M="$(abspath $(2))" \
-	RAWPMU_WERROR=$(WERROR) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	kdir=$$($(PREPARE) kernel-$(1)) && top=$(abspath $(2)) && symbols= && \
+	for folder in "" $(PROBE_MODULES:%=/%); do \
+		$(MAKE) -s -C "$$kdir" M="$$top$$folder" KBUILD_EXTRA_SYMBOLS="$$symbols" \
+			RAWPMU_WERROR=$(WERROR) CONFIG_DEBUG_INFO_BTF_MODULES= $(3) modules || exit; \
+		symbols=$$top/Module.symvers; \
+	done
 
 # Every time, because only kbuild knows whether the kernel has changed.
 $(BUILD)/linux-%/rawpmu.ko: FORCE
@@ -66,6 +72,8 @@ test:
 test-hardware:
 	@selftests/install-packages.sh kmod $(if $(wildcard $(KDIR)),,linux-headers-$$(uname -r))
 	$(call set-up,module $(TESTS))
+	+@set -e; for folder in $(PROBE_MODULES); do $(MAKE) -s -C "$(KDIR)" M="$(CURDIR)/$$folder" \
+		KBUILD_EXTRA_SYMBOLS="$(CURDIR)/Module.symvers" modules; done
 	@modprobe msr
 	@selftests/with-module.sh $(BUILD) selftests/run-programs.sh guest system | \
 		selftests/tally.sh

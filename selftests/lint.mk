@@ -3,10 +3,11 @@
 
 LINTS := lint-format lint-checkpatch lint-shell lint-sparse lint-tidy
 files-named = $(shell find $(1) -type f \( $(2) \) | sort)
-C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[ch]')
+C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[ch]' ! -name '*.mod.c')
 SHELL_FILES = .ci/run $(call files-named,selftests examples,-name '*.sh')
+KERNEL_FILES = module/% uapi/% $(PROBE_MODULES:=/%)
 # The PMU model is compiled as part of QEMU, whose headers it needs.
-TIDY_FILES = $(filter-out module/% selftests/vm/model/%,$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter-out $(KERNEL_FILES) selftests/vm/model/%,$(filter %.c,$(C_FILES)))
 
 lint:
 	@selftests/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES) \
@@ -29,9 +30,9 @@ checkpatch = source=$$($(PREPARE) linux-source) && perl "$$source/scripts/checkp
 lint-checkpatch:
 	@echo "  CHECKPATCH"
 	@$(call checkpatch,$(CHECKPATCH_IGNORED)) \
-		$(filter module/% uapi/%,$(C_FILES)) module/*.S
+		$(filter $(KERNEL_FILES),$(C_FILES)) module/*.S
 	@$(call checkpatch,$(CHECKPATCH_IGNORED)$(comma)$(USER_IGNORED)) \
-		$(filter-out module/% uapi/%,$(C_FILES))
+		$(filter-out $(KERNEL_FILES),$(C_FILES))
 
 lint-shell:
 	@echo "  SHELLCHECK"
@@ -41,7 +42,7 @@ lint-sparse: $(KERNELS:%=lint-sparse-%)
 
 lint-sparse-%:
 	@echo "  SPARSE  Linux $*"
-	+@$(call kbuild,$*,$(BUILD)/sparse-$*) W=1 C=2 CF=-Wsparse-error
+	+@$(call kbuild,$*,$(BUILD)/sparse-$*,W=1 C=2 CF=-Wsparse-error)
 
 lint-tidy: $(TIDY_FILES:%=$(BUILD)/tidy/%.ok)
 

@@ -9,7 +9,7 @@
  *   measure code    PREPARE, mmap() the sample buffer, SAMPLE
  *   count freely    START, SNAPSHOT, STOP
  *
- * INFO and REGISTERS need no claim. Calls on one file run one at a time.
+ * INFO, ROOM and REGISTERS need no claim. Calls on one file run one at a time.
  *
  * Every argument starts with a struct rawpmu_head and may grow at its end.
  * Zero the whole struct and set head.size. Fields marked "out" are ignored on
@@ -37,6 +37,9 @@
 #define RAWPMU_MIN_TIMEOUT_MS 10
 #define RAWPMU_MAX_TIMEOUT_MS 5000
 #define RAWPMU_MAX_SLICE_MS 3600000
+#define RAWPMU_MAX_BODY_OFFSET 63
+#define RAWPMU_MAX_PROBE_NAME 63
+#define RAWPMU_MAX_PROBE_CALLS 1024
 
 #define RAWPMU_DEFAULT_TIMEOUT_MS 1000
 #define RAWPMU_MAX_REGISTERS 64
@@ -80,6 +83,10 @@ enum rawpmu_reason {
 	RAWPMU_REASON_TIMEOUT = 24, /* ETIMEDOUT; see struct rawpmu_fault */
 	/* Somebody's overflow interrupt has left all counters frozen. */
 	RAWPMU_REASON_FROZEN = 25, /* EBUSY; the register that thaws them */
+	/* No such probe is registered, or no longer. */
+	RAWPMU_REASON_NO_PROBE = 26, /* ENOENT; the routine */
+	RAWPMU_REASON_PROBE_FAILED = 27, /* EIO; the errno of its set-up */
+	RAWPMU_REASON_NO_PREFETCH_CONTROL = 28, /* EOPNOTSUPP */
 };
 
 /* Why accidents in uploaded code could not be contained on this machine. */
@@ -102,6 +109,9 @@ struct rawpmu_head {
 #define RAWPMU_FEATURE_RUN (1U << 0) /* PREPARE, SAMPLE */
 #define RAWPMU_FEATURE_COUNT (1U << 1) /* START, SNAPSHOT, STOP */
 #define RAWPMU_FEATURE_WRITE_WATCH (1U << 2) /* see struct rawpmu_registers */
+#define RAWPMU_FEATURE_IMAGE (1U << 3) /* ROOM, struct rawpmu_image */
+#define RAWPMU_FEATURE_PROBES (1U << 4)
+#define RAWPMU_FEATURE_PARTNER (1U << 5)
 
 #define RAWPMU_CPU_GATE (1U << 0) /* has a global control */
 #define RAWPMU_CPU_SMI_COUNT (1U << 1) /* without it, SMIs are unknown */
@@ -113,6 +123,7 @@ struct rawpmu_head {
 /* Counter 3 is sound only while transactions abort. The module sees to it. */
 #define RAWPMU_CPU_TSX_FORCE_ABORT (1U << 7)
 #define RAWPMU_CPU_SMT (1U << 8) /* has an online sibling */
+#define RAWPMU_CPU_PREFETCH_CONTROL (1U << 9)
 
 enum rawpmu_vendor {
 	RAWPMU_VENDOR_INTEL = 1,
@@ -205,7 +216,10 @@ struct rawpmu_counter {
 /* Counts come back in the order of counters[]. */
 struct rawpmu_counter_set {
 	__u32 count; /* at least 1 */
-	__u32 reserved;
+	/* Bits to set in the prefetch control (Intel 0x1a4, AMD 0xc0000108)
+	 * while counting. Any at all need the rights of uploaded code.
+	 */
+	__u32 prefetchers_off;
 	struct rawpmu_counter counters[RAWPMU_MAX_COUNTERS];
 };
 
@@ -219,7 +233,7 @@ struct rawpmu_counter_set {
  *	zero the registers, flags and vector state; point five at the areas
  *	init
  *	open the window
- *	`copies` copies of body, the first on a 64-byte boundary;
+ *	`copies` copies of body, the first `offset` past a 64-byte boundary;
  *		if `loops` is not 0, that many times, counted in R15
  *	close the window
  *
@@ -228,11 +242,23 @@ struct rawpmu_counter_set {
  * A run has several routines so that baselines need no rewriting of code.
  */
 
+/*
+ * Nothing is uploaded, so this needs no more rights than counting, and does not
+ * taint. Each routine's body is the name of a probe, without a NUL, which one
+ * sample calls `copies` times. Its other fields are 0. Probes run unguarded.
+ */
+#define RAWPMU_PREPARE_PROBES (1U << 0)
+
 enum rawpmu_window {
 	RAWPMU_WINDOW_DEFAULT = 0, /* gate; rdpmc under a hypervisor */
 	RAWPMU_WINDOW_GATE = 1, /* between two writes to the global control */
 	RAWPMU_WINDOW_RDPMC = 2, /* between fenced reads of running counters */
 };
+
+/* init and body are addresses of functions in the image, or 0; sizes are 0. */
+#define RAWPMU_ROUTINE_CALLS (1U << 0)
+/* The partner runs to its end before each sample, which is then a batch. */
+#define RAWPMU_ROUTINE_PARTNERED (1U << 1)
 
 struct rawpmu_routine {
 	__u64 init; /* pointer to machine code */
@@ -241,7 +267,24 @@ struct rawpmu_routine {
 	__u32 body_size;
 	__u32 copies;
 	__u32 loops;
-	__u64 reserved[2];
+	__u32 flags; /* RAWPMU_ROUTINE_* */
+	__u32 offset;
+	__u64 reserved;
+};
+
+/* Code and data that were linked for the addresses that ROOM gives. */
+struct rawpmu_image {
+	__u64 text; /* pointer; read-only once loaded, and part of the arena */
+	__u64 data; /* pointer; zeros follow it to the end of the room */
+	__u32 text_size;
+	__u32 data_size;
+};
+
+/* Code for a second CPU, with the same registers, data areas and guard. */
+struct rawpmu_partner {
+	__u64 code; /* pointer */
+	__u32 size;
+	__u32 cpu;
 };
 
 struct rawpmu_prepare {
@@ -258,25 +301,40 @@ struct rawpmu_prepare {
 	__u64 buffer_size;
 	struct rawpmu_counter_set set;
 	struct rawpmu_routine routines[RAWPMU_MAX_ROUTINES];
+	struct rawpmu_image image;
+	struct rawpmu_partner partner; /* zeros unless a routine is partnered */
 };
 
-/* A sample with any of the low 16 flags is void: do not use its counts. */
+/* ROOM: where an image goes. It needs the rights of PREPARE. */
+struct rawpmu_room {
+	struct rawpmu_head head;
+	__u64 text_address; /* all is out; both are page-aligned */
+	__u64 data_address;
+	__u32 text_size;
+	__u32 data_size;
+};
+
+/* A sample with any of the low 8 flags is void: do not use its counts. */
 #define RAWPMU_SAMPLE_NMI (1U << 0)
 #define RAWPMU_SAMPLE_SMI (1U << 1)
 #define RAWPMU_SAMPLE_TAMPERED (1U << 2) /* somebody else wrote to the PMU */
-#define RAWPMU_SAMPLE_VOID 0xffffU
+#define RAWPMU_SAMPLE_MIGRATED (1U << 3) /* at ring 3: it ran on another CPU */
+#define RAWPMU_SAMPLE_VOID 0xffU
+/* Only noted: an interrupt, or at ring 3 any kernel code, is in the counts. */
+#define RAWPMU_SAMPLE_KERNEL_RAN (1U << 8)
 
 /* One slot of the buffer. Nothing is subtracted from the counts. */
 struct rawpmu_sample {
 	__u64 tsc; /* just before the window opened */
 	__u64 ticks; /* from there to just after it closed */
 	__u32 batch; /* counts from 1 in each run */
-	__u32 flags; /* RAWPMU_SAMPLE_* */
+	__u16 flags; /* RAWPMU_SAMPLE_* */
+	__u16 launch; /* 0 from the module; the library numbers its processes */
 	__u64 counts[];
 };
 
 enum rawpmu_place {
-	RAWPMU_PLACE_ELSEWHERE = 0, /* the code jumped away; see ip */
+	RAWPMU_PLACE_ELSEWHERE = 0, /* in the image, or astray; see ip */
 	RAWPMU_PLACE_INIT = 1,
 	RAWPMU_PLACE_BODY = 2,
 	RAWPMU_PLACE_AFTER_INIT = 3, /* in the harness, before the body */
@@ -285,6 +343,7 @@ enum rawpmu_place {
 
 #define RAWPMU_FAULT_ERROR_CODE (1U << 0) /* error_code is valid */
 #define RAWPMU_FAULT_SOFTWARE (1U << 1) /* raised by INT n or INT3 */
+#define RAWPMU_FAULT_PARTNER (1U << 2) /* the body is the partner's code */
 
 /* Where the code was when it faulted or ran out of time. */
 struct rawpmu_fault {
@@ -379,5 +438,6 @@ struct rawpmu_registers {
 #define RAWPMU_IOC_SNAPSHOT RAWPMU_IOC(5) /* struct rawpmu_read */
 #define RAWPMU_IOC_STOP RAWPMU_IOC(6) /* struct rawpmu_read */
 #define RAWPMU_IOC_REGISTERS RAWPMU_IOC(7) /* struct rawpmu_registers */
+#define RAWPMU_IOC_ROOM RAWPMU_IOC(8) /* struct rawpmu_room */
 
 #endif /* _UAPI_RAWPMU_H */

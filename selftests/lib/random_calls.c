@@ -23,6 +23,7 @@ union argument {
 	struct rawpmu_start start;
 	struct rawpmu_read read;
 	struct rawpmu_registers registers;
+	struct rawpmu_room room;
 	uint32_t words[2 * PAGE / sizeof(uint32_t)];
 	uint8_t bytes[2 * PAGE];
 };
@@ -30,6 +31,7 @@ union argument {
 /* Each is followed by an inaccessible page. */
 static char *nops, *scratch;
 static uint32_t cpus[RAWPMU_MAX_CPUS];
+static const char probe[RAWPMU_MAX_PROBE_NAME] = "builtin-empty";
 
 static unsigned int below(unsigned int limit)
 {
@@ -81,6 +83,47 @@ static void fill_set(struct rawpmu_counter_set *set)
 		add_general(set, (int)below(2), INSTRUCTIONS);
 }
 
+static void vary_run(struct rawpmu_prepare *run)
+{
+	switch (below(8)) {
+	case 0:
+		run->head.flags = RAWPMU_PREPARE_PROBES;
+		for (uint32_t i = 0; i < run->routine_count; i++)
+			run->routines[i] =
+				(struct rawpmu_routine){ .body_size =
+								 strlen(probe),
+							 .copies = below(3) };
+		break;
+	case 1:
+		run->routines[0].flags = RAWPMU_ROUTINE_PARTNERED;
+		run->partner.size = below(20);
+		run->partner.cpu = cpus[1];
+		break;
+	case 2:
+		run->image.text_size = below(100);
+		run->image.data_size = below(100);
+		break;
+	}
+}
+
+static void point_at_code(struct rawpmu_prepare *run)
+{
+	bool of_probes = run->head.flags & RAWPMU_PREPARE_PROBES;
+
+	for (uint32_t i = 0; i < MIN(run->routine_count, RAWPMU_MAX_ROUTINES);
+	     i++) {
+		run->routines[i].init = of_probes ? 0 : mostly(nops);
+		run->routines[i].body =
+			mostly(of_probes ? probe : nops + REGION_SIZE - 64);
+	}
+	if (run->partner.size)
+		run->partner.code = mostly(nops);
+	if (run->image.text_size || run->image.data_size) {
+		run->image.text = mostly(nops);
+		run->image.data = mostly(nops);
+	}
+}
+
 static size_t make_sound(union argument *arg, unsigned long request)
 {
 	cpus[0] = below(2) ? measured_cpu() : other_cpu();
@@ -101,6 +144,7 @@ static size_t make_sound(union argument *arg, unsigned long request)
 							 .body_size = below(20),
 							 .copies = below(20),
 							 .loops = below(3) };
+		vary_run(&arg->prepare);
 		return sizeof(arg->prepare);
 	case RAWPMU_IOC_SAMPLE:
 		arg->sampling.first = below(10);
@@ -113,6 +157,8 @@ static size_t make_sound(union argument *arg, unsigned long request)
 		return sizeof(arg->start);
 	case RAWPMU_IOC_REGISTERS:
 		return sizeof(arg->registers);
+	case RAWPMU_IOC_ROOM:
+		return sizeof(arg->room);
 	default:
 		arg->read.cpu_count = 1 + below(2);
 		return sizeof(arg->read);
@@ -124,13 +170,7 @@ static void make_harmless(union argument *arg, unsigned long request)
 {
 	switch (request) {
 	case RAWPMU_IOC_PREPARE:
-		for (uint32_t i = 0;
-		     i < MIN(arg->prepare.routine_count, RAWPMU_MAX_ROUTINES);
-		     i++) {
-			arg->prepare.routines[i].init = mostly(nops);
-			arg->prepare.routines[i].body =
-				mostly(nops + REGION_SIZE - 64);
-		}
+		point_at_code(&arg->prepare);
 		break;
 	case RAWPMU_IOC_SAMPLE:
 		if (arg->sampling.timeout_ms <= RAWPMU_MAX_TIMEOUT_MS)
@@ -151,9 +191,9 @@ static void make_harmless(union argument *arg, unsigned long request)
 
 static bool is_documented(int cause)
 {
-	static const uint8_t causes[] = { EINVAL, EBUSY,  EBADFD,   ENXIO,
-					  EIO,	  EFBIG,  ENOMEM,   E2BIG,
-					  EFAULT, ENOTTY, ETIMEDOUT };
+	static const uint8_t causes[] = { EINVAL, EBUSY,  EBADFD,    ENXIO,
+					  EIO,	  EFBIG,  ENOMEM,    E2BIG,
+					  EFAULT, ENOTTY, ETIMEDOUT, ENOENT };
 
 	return memchr(causes, cause, sizeof(causes));
 }

@@ -2,7 +2,7 @@
 #ifndef SELFTESTS_RANDOM_CALLS_H
 #define SELFTESTS_RANDOM_CALLS_H
 
-#define IOCTL_COUNT 8
+#define IOCTL_COUNT 9
 
 struct call_outcomes {
 	unsigned int accepted[IOCTL_COUNT], refused[IOCTL_COUNT];

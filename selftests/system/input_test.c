@@ -54,7 +54,9 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 	static const struct bad_field prepare[] = {
 		INVALID(rawpmu_prepare, head.flags, 1U << 31),
 		INVALID(rawpmu_prepare, window, 3),
-		INVALID(rawpmu_prepare, set.reserved, 1),
+		INVALID(rawpmu_prepare, set.prefetchers_off, 1U << 31),
+		INVALID(rawpmu_prepare, routines[0].flags, 1U << 31),
+		INVALID(rawpmu_prepare, partner.size, 1),
 		INVALID(rawpmu_prepare, set.counters[1].config, 1),
 		INVALID(rawpmu_prepare, routines[1].copies, 1),
 		PAST(rawpmu_prepare, capacity, 0),

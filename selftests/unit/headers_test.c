@@ -30,7 +30,8 @@ TEST(the_abi_keeps_its_sizes)
 	EXPECT_EQ(0xc010be03, RAWPMU_IOC_SAMPLE);
 	EXPECT_EQ(144, sizeof(struct rawpmu_info));
 	EXPECT_EQ(24, sizeof(struct rawpmu_claim));
-	EXPECT_EQ(1208, sizeof(struct rawpmu_prepare));
+	EXPECT_EQ(1248, sizeof(struct rawpmu_prepare));
+	EXPECT_EQ(40, sizeof(struct rawpmu_room));
 	EXPECT_EQ(24, sizeof(struct rawpmu_sample));
 	EXPECT_EQ(128, sizeof(struct rawpmu_sampling));
 	EXPECT_EQ(808, sizeof(struct rawpmu_start));

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gets a task onto its CPU, and runs one batch of uploaded code there. */
+#include <linux/cpu.h>
+#include <linux/sched.h>
+#include <asm/fpu/api.h>
+#include <asm/tsc.h>
+
+#include "arena.h"
+#include "lane.h"
+
+#define BATCH_US 100
+
+u64 rawpmu_batch_deadline(void)
+{
+	return rdtsc() + (u64)tsc_khz * BATCH_US / USEC_PER_MSEC;
+}
+
+/* sched_setaffinity() or an attempt at hotplug can undo pinning at any time. */
+int rawpmu_lane_enter(const struct rawpmu_lane *lane)
+{
+	int err = 0;
+
+	while (!err) {
+		preempt_disable();
+		if (smp_processor_id() == lane->cpu)
+			return 0;
+		preempt_enable();
+
+		cpus_read_lock();
+		err = set_cpus_allowed_ptr(current, cpumask_of(lane->cpu));
+		cpus_read_unlock();
+	}
+	return err;
+}
+
+static void describe_place(const struct rawpmu_lane *lane,
+			   const struct rawpmu_layout *layout,
+			   struct rawpmu_fault *fault)
+{
+	fault->code = (unsigned long)rawpmu_arena_text;
+	memcpy(fault->areas, lane->frame.areas, sizeof(fault->areas));
+	rawpmu_locate(layout, fault);
+}
+
+void rawpmu_lane_run(struct rawpmu_lane *lane,
+		     const struct rawpmu_layout *layout,
+		     struct rawpmu_batch *batch)
+{
+	struct rawpmu_frame *frame = &lane->frame;
+	unsigned long first = (unsigned long)batch->slots;
+
+	kernel_fpu_begin_mask(0);
+	local_irq_disable();
+	frame->batch = batch->number;
+	frame->cursor = first;
+	frame->end = first + (u64)batch->wanted * batch->sample_size;
+	frame->deadline = rawpmu_batch_deadline();
+	rawpmu_guard_run(lane->guard, rawpmu_arena_text + layout->entry,
+			 &batch->outcome);
+	local_irq_enable();
+	kernel_fpu_end();
+
+	batch->taken = min_t(u64, (frame->cursor - first) / batch->sample_size,
+			     batch->wanted);
+	if (batch->outcome.ending != RAWPMU_RETURNED)
+		describe_place(lane, layout, &batch->outcome.fault);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RAWPMU_LANE_H
+#define RAWPMU_LANE_H
+
+#include "emit.h"
+#include "guard.h"
+#include "timeout.h"
+
+/* One CPU that runs code. The arena must be able to reach its frame. */
+struct rawpmu_lane {
+	struct rawpmu_frame frame;
+	unsigned int cpu;
+	struct rawpmu_guard *guard;
+	struct rawpmu_timeout timeout;
+};
+
+/* The samples of one stretch with preemption off. */
+struct rawpmu_batch {
+	void *slots;
+	u32 sample_size;
+	u32 wanted;
+	u32 number;
+
+	u32 taken;
+	struct rawpmu_outcome outcome;
+};
+
+/* The TSC value after which a batch that starts now takes no new sample. */
+u64 rawpmu_batch_deadline(void);
+
+/* Moves the calling task there. On success, preemption is off. */
+int rawpmu_lane_enter(const struct rawpmu_lane *lane);
+/* Runs uploaded code on an entered lane, under the guard. */
+void rawpmu_lane_run(struct rawpmu_lane *lane,
+		     const struct rawpmu_layout *layout,
+		     struct rawpmu_batch *batch);
+
+#endif

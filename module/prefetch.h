@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RAWPMU_PREFETCH_H
+#define RAWPMU_PREFETCH_H
+
+#include "backend.h"
+
+/* `bits` points into the argument that starts with `head`. */
+int rawpmu_prefetch_check(const struct rawpmu_caps *caps, const u32 *bits,
+			  struct rawpmu_head *head);
+/* Checks the caller's rights, and taints. */
+int rawpmu_prefetch_permit(struct rawpmu_head *head);
+
+/* Both act on the calling CPU. `stopped` holds what there is to undo. */
+bool rawpmu_prefetch_stop(const struct rawpmu_caps *caps, u32 bits,
+			  u32 *stopped);
+void rawpmu_prefetch_resume(const struct rawpmu_caps *caps, u32 *stopped);
+
+#endif

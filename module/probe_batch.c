@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The windows of emit.c, for probes. Kernel code needs the kernel's own stack,
+ * interrupt table and unwinder, so this harness is compiled and not emitted.
+ */
+#include <linux/hardirq.h>
+#include <linux/kernel_stat.h>
+#include <asm/tsc.h>
+
+#include "msr.h"
+#include "nmi.h"
+#include "probe.h"
+
+/* All that shows whether anything else ran on this CPU. */
+struct witnesses {
+	u32 smis;
+	unsigned int nmis;
+	unsigned long device_interrupts;
+	irq_cpustat_t other_interrupts;
+};
+
+static void hear_witnesses(const struct rawpmu_harness *harness,
+			   struct witnesses *now)
+{
+	now->smis = harness->witness_msr ?
+			    rawpmu_msr_read(harness->witness_msr) :
+			    0;
+	now->nmis = rawpmu_nmi_arrivals();
+	now->device_interrupts = this_cpu_read(kstat.irqs_sum);
+	memcpy(&now->other_interrupts, this_cpu_ptr(&irq_stat),
+	       sizeof(now->other_interrupts));
+}
+
+static u16 flags_since(const struct rawpmu_harness *harness,
+		       const struct witnesses *before)
+{
+	struct witnesses now;
+	u16 flags = 0;
+
+	hear_witnesses(harness, &now);
+	if (now.smis != before->smis)
+		flags |= RAWPMU_SAMPLE_SMI;
+	if (now.nmis != before->nmis)
+		flags |= RAWPMU_SAMPLE_NMI;
+	if (!irqs_disabled() &&
+	    (now.device_interrupts != before->device_interrupts ||
+	     memcmp(&now.other_interrupts, &before->other_interrupts,
+		    sizeof(now.other_interrupts))))
+		flags |= RAWPMU_SAMPLE_KERNEL_RAN;
+	return flags;
+}
+
+/* Leaving SMM opens it. */
+static bool shut_gate_left_open(const struct rawpmu_harness *harness)
+{
+	if (!harness->gate_msr || !rawpmu_msr_read(harness->gate_msr))
+		return false;
+	rawpmu_msr_write(harness->gate_msr, 0);
+	return true;
+}
+
+static __always_inline void fence(void)
+{
+	asm volatile("lfence" : : : "memory");
+}
+
+static __always_inline void read_counters(const struct rawpmu_harness *harness,
+					  u64 *values)
+{
+	unsigned int i;
+
+	for (i = 0; i < harness->counter_count; i++) {
+		fence();
+		values[i] = rawpmu_counter_read(harness->rdpmc_indexes[i]);
+	}
+}
+
+/* Not inlined, so that every probe and its baseline share the same code. */
+static noinline notrace void take_sample(const struct rawpmu_probe *probe,
+					 u32 calls,
+					 const struct rawpmu_harness *harness,
+					 struct rawpmu_sample *sample)
+{
+	const u32 gate_msr = harness->gate_msr;
+	u64 before[RAWPMU_MAX_COUNTERS];
+	unsigned int i;
+
+	sample->tsc = rdtsc_ordered();
+	read_counters(harness, before);
+	if (gate_msr)
+		rawpmu_msr_write(gate_msr, harness->gate_mask);
+	fence();
+	while (calls--)
+		probe->body(probe);
+	fence();
+	if (gate_msr)
+		rawpmu_msr_write(gate_msr, 0);
+	read_counters(harness, sample->counts);
+	sample->ticks = rdtsc_ordered() - sample->tsc;
+
+	for (i = 0; i < harness->counter_count; i++)
+		sample->counts[i] = (sample->counts[i] - before[i]) &
+				    harness->count_mask;
+}
+
+void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
+		      const struct rawpmu_harness *harness,
+		      struct rawpmu_batch *batch)
+{
+	u64 deadline = rawpmu_batch_deadline();
+	struct rawpmu_sample *sample;
+	struct witnesses before;
+
+	if (!probe->needs_interrupts)
+		local_irq_disable();
+	do {
+		sample = batch->slots + (u64)batch->taken * batch->sample_size;
+		do {
+			hear_witnesses(harness, &before);
+		} while (shut_gate_left_open(harness));
+		take_sample(probe, calls, harness, sample);
+		sample->flags = flags_since(harness, &before);
+		sample->batch = batch->number;
+		sample->launch = 0;
+	} while (++batch->taken < batch->wanted &&
+		 sample->tsc + sample->ticks < deadline);
+	if (!probe->needs_interrupts)
+		local_irq_enable();
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What measuring with probes needs where no code may be uploaded. */
+#include <linux/kernel.h>
+#include <asm/tsc.h>
+
+#include "probe.h"
+
+/* Long enough to time the clock by. */
+#define CLOCK_SPIN_US 120
+
+static void do_nothing(const struct rawpmu_probe *probe)
+{
+}
+
+static void spin_for_clock(const struct rawpmu_probe *probe)
+{
+	u64 end = rdtsc() + (u64)tsc_khz * CLOCK_SPIN_US / USEC_PER_MSEC;
+
+	while (rdtsc() < end)
+		;
+}
+
+/* Each turn is 4 instructions: 1 load, 1 store and 1 branch. */
+static __always_inline void known_loop(unsigned int turns)
+{
+	static unsigned long cell;
+
+	asm volatile("1: mov %1, %%rax; mov %%rax, %1; dec %0; jnz 1b"
+		     : "+r"(turns), "+m"(cell)
+		     :
+		     : "rax", "cc");
+}
+
+/* The compiler's share of these two is the same, so their difference is exact. */
+static void loop_1000(const struct rawpmu_probe *probe)
+{
+	known_loop(1000);
+}
+
+static void loop_2000(const struct rawpmu_probe *probe)
+{
+	known_loop(2000);
+}
+
+static const struct rawpmu_probe builtins[] = {
+	{ .name = "builtin-empty", .body = do_nothing },
+	{ .name = "builtin-clock", .body = spin_for_clock },
+	{ .name = "builtin-loop-1000", .body = loop_1000 },
+	{ .name = "builtin-loop-2000", .body = loop_2000 },
+};
+
+int __init rawpmu_builtin_probes_init(void)
+{
+	return rawpmu_probes_register(builtins, ARRAY_SIZE(builtins));
+}
+
+void rawpmu_builtin_probes_exit(void)
+{
+	rawpmu_probes_unregister(builtins, ARRAY_SIZE(builtins));
+}
