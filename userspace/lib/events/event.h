@@ -28,6 +28,8 @@ struct rawpmu_event {
 	char **caveats; /* ends with NULL; NULL until the first */
 	bool out_of_memory;
 	struct rawpmu_position position; /* once placed */
+	bool split; /* then that has ring 3, and kernel_slot ring 0 */
+	unsigned int kernel_slot;
 };
 
 /* One of perf's names, which need no list. */

@@ -84,6 +84,7 @@ bool rawpmu_mapfile_next(struct rawpmu_mapfile *map, struct rawpmu_map_row *row)
 		if (!row->vendor)
 			continue;
 		row->pattern = columns[PATTERN];
+		row->version = columns[VERSION];
 		row->file = columns[FILE_NAME] + (*columns[FILE_NAME] == '/');
 		name_model(row);
 		return true;

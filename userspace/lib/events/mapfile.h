@@ -13,6 +13,7 @@
 /* A row for core events. Its pointers last until the next row is read. */
 struct rawpmu_map_row {
 	const char *pattern; /* a regular expression for the CPU's id */
+	const char *version;
 	const char *file; /* relative to the mapfile's folder */
 	char model[RAWPMU_MAX_MODEL_NAME]; /* as Linux names its folders */
 	uint32_t vendor;

@@ -182,6 +182,8 @@ static void write_pass(struct placer *placer, int index,
 	struct rawpmu_pass *pass = &placement->passes[index];
 	const struct rawpmu_tenant *seated;
 
+	for (int r = 0; r < RAWPMU_RIDERS; r++)
+		pass->kernel_riders[r] = RAWPMU_NO_SLOT;
 	reference->pass = index;
 	seated = seat_reference(row, reference);
 	pass->riders[RAWPMU_RIDER_REF_CYCLES] =

@@ -2,12 +2,11 @@
 #include "plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/error.h"
 #include "selection.h"
 
-/* Skylake's erratum, "Performance Monitoring Impact of TSX Memory Ordering". */
-#define TSX_COUNTER 3
 #define TSX_CAVEAT                                                            \
 	"its pass uses counter 3, which is sound only while TSX transactions" \
 	" abort (TSX_FORCE_ABORT), so all of them do"
@@ -21,7 +20,7 @@ static void choose_riders(struct rawpmu_placement *placement,
 			  const struct rawpmu_info *cpu)
 {
 	/* Riders leave at least one general counter to the events. */
-	int spare = __builtin_popcount(cpu->general_mask) - 1;
+	int room = __builtin_popcount(cpu->general_mask) - 1;
 
 	for (int r = 0; r < RAWPMU_RIDERS; r++) {
 		const struct rawpmu_generic *generic = &rawpmu_generics[r];
@@ -31,7 +30,7 @@ static void choose_riders(struct rawpmu_placement *placement,
 		placement->riders[r] = rawpmu_generic_on_fixed(generic, cpu);
 		if (placement->riders[r].counters)
 			placement->displaced_riders[r] = general;
-		else if (general.counters && spare-- > 0)
+		else if (general.counters && room-- > 0)
 			placement->riders[r] = general;
 	}
 }
@@ -39,7 +38,7 @@ static void choose_riders(struct rawpmu_placement *placement,
 static bool is_tsx_counter(const struct rawpmu_counter *counter)
 {
 	return counter->kind == RAWPMU_COUNTER_GENERAL &&
-	       counter->index == TSX_COUNTER;
+	       counter->index == RAWPMU_TSX_COUNTER;
 }
 
 /* On the event that has the counter; if a rider has it, on the whole pass. */
@@ -50,6 +49,8 @@ static void warn_of_tsx(const struct rawpmu_selection *selection,
 		&selection->passes[event->position.pass];
 	bool warn = is_tsx_counter(rawpmu_selection_counter(selection, event));
 
+	if (event->split)
+		warn |= is_tsx_counter(&pass->set.counters[event->kernel_slot]);
 	for (int r = 0; r < RAWPMU_RIDERS; r++)
 		warn |= pass->riders[r] != RAWPMU_NO_SLOT &&
 			is_tsx_counter(&pass->set.counters[pass->riders[r]]);
@@ -57,23 +58,25 @@ static void warn_of_tsx(const struct rawpmu_selection *selection,
 		rawpmu_event_caveat(event, TSX_CAVEAT);
 }
 
-static enum rawpmu_status
-take_placement(struct rawpmu_selection *selection,
-	       const struct rawpmu_placement *placement,
-	       struct rawpmu_error *error)
+enum rawpmu_status
+rawpmu_selection_warn_of_tsx(struct rawpmu_selection *selection,
+			     struct rawpmu_error *error)
 {
-	selection->passes = placement->passes;
-	selection->pass_count = placement->pass_count;
 	for (size_t i = 0; i < selection->count; i++) {
 		struct rawpmu_event *event = &selection->events[i];
 
-		event->position = placement->positions[i];
-		if (placement->last_resort && !event->refusal)
+		if (rawpmu_last_resort(&selection->target->cpu) &&
+		    !event->refusal)
 			warn_of_tsx(selection, event);
 		if (event->out_of_memory)
 			return rawpmu_no_memory(error);
 	}
 	return RAWPMU_OK;
+}
+
+static void spare(struct rawpmu_need *need, uint64_t counters)
+{
+	need->counters = need->counters & ~counters ?: need->counters;
 }
 
 enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
@@ -85,22 +88,31 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 	struct rawpmu_placement placement = {
 		.needs = needs,
 		.count = selection->count,
+		.last_resort = rawpmu_last_resort(cpu),
 		.positions = calloc(room, sizeof(*placement.positions)),
 	};
 	enum rawpmu_status status = RAWPMU_OK;
 
 	if (!needs || !placement.positions)
 		status = rawpmu_no_memory(error);
-	for (size_t i = 0; !status && i < selection->count; i++)
+	for (size_t i = 0; !status && i < selection->count; i++) {
 		if (!selection->events[i].refusal)
 			needs[i] = selection->events[i].need;
+		spare(&needs[i], selection->spared);
+	}
 	choose_riders(&placement, cpu);
-	if (cpu->cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT)
-		placement.last_resort = 1U << TSX_COUNTER;
+	for (int r = 0; r < RAWPMU_RIDERS; r++)
+		spare(&placement.riders[r], selection->spared);
 	if (!status)
 		status = rawpmu_place(&placement, error);
-	if (!status)
-		status = take_placement(selection, &placement, error);
+	if (!status) {
+		free(selection->passes);
+		selection->passes = placement.passes;
+		selection->pass_count = placement.pass_count;
+		for (size_t i = 0; i < selection->count; i++)
+			selection->events[i].position = placement.positions[i];
+		status = rawpmu_selection_warn_of_tsx(selection, error);
+	}
 	free(needs);
 	free(placement.positions);
 	return status;
@@ -135,6 +147,80 @@ select_chosen(struct rawpmu_selection *selection,
 	return RAWPMU_OK;
 }
 
+static uint64_t witness_candidates(const struct rawpmu_info *cpu)
+{
+	return rawpmu_generic_on_general(
+		       &rawpmu_generics[RAWPMU_RIDER_INSTRUCTIONS], cpu)
+		       .counters &
+	       ~rawpmu_last_resort(cpu);
+}
+
+static void seat_witness(struct rawpmu_selection *selection, unsigned int index)
+{
+	const struct rawpmu_info *cpu = &selection->target->cpu;
+	struct rawpmu_need need = rawpmu_generic_on_general(
+		&rawpmu_generics[RAWPMU_RIDER_INSTRUCTIONS], cpu);
+	struct rawpmu_pass *pass = &selection->passes[index];
+	uint64_t vacant = witness_candidates(cpu);
+
+	for (size_t i = 0; i < selection->count; i++)
+		if (selection->events[i].need.alone &&
+		    selection->events[i].position.pass == index)
+			return;
+	for (uint32_t i = 0; i < pass->set.count; i++)
+		if (pass->set.counters[i].kind == RAWPMU_COUNTER_GENERAL)
+			vacant &= ~(1ULL << pass->set.counters[i].index);
+	if (vacant)
+		pass->witness = (struct rawpmu_counter){
+			.index = 63 - __builtin_clzll(vacant),
+			.config = need.config & ~RAWPMU_SELECT_USER,
+		};
+}
+
+static enum rawpmu_status
+refuse_passes(const struct rawpmu_selection *selection, bool split,
+	      struct rawpmu_error *error)
+{
+	char names[sizeof(error->message) / 2] = "";
+
+	for (size_t i = 0; i < selection->count; i++) {
+		size_t used = strlen(names);
+
+		if (!selection->events[i].position.pass)
+			snprintf(names + used, sizeof(names) - used, "%s%s",
+				 used ? "," : "", selection->events[i].name);
+	}
+	return rawpmu_bad_input(
+		error,
+		"the events do not fit the counters in one run of the command%s. These do: %s\n"
+		"Name fewer%s, or pass --rerun to run the command %zu times.",
+		split ? ", since user and kernel take one each" : "", names,
+		split ? ", add :u or :k, pass --no-split" : "",
+		selection->pass_count);
+}
+
+static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
+				       const struct rawpmu_event_choice *choice,
+				       struct rawpmu_error *error)
+{
+	uint64_t candidates = witness_candidates(&selection->target->cpu);
+
+	if (choice->no_riders) {
+		if (rawpmu_selection_pack(selection, choice->split, error))
+			return error->status;
+		/* Nobody asked for those of the defaults that do not fit. */
+		if (choice->one_pass && !choice->list && !choice->file)
+			selection->pass_count = 1;
+		if (choice->one_pass && selection->pass_count > 1)
+			return refuse_passes(selection, choice->split, error);
+		if (selection->pass_count == 1 || choice->split)
+			return rawpmu_selection_warn_of_tsx(selection, error);
+	}
+	if (choice->witness && (candidates & (candidates - 1)))
+		selection->spared = 1ULL << (63 - __builtin_clzll(candidates));
+	return rawpmu_selection_place(selection, error);
+}
+
 /* Moves the names, the caveats and the passes out of the selection. */
 static enum rawpmu_status move_to_plan(struct rawpmu_selection *selection,
 				       struct rawpmu_plan *plan,
@@ -148,8 +234,11 @@ static enum rawpmu_status move_to_plan(struct rawpmu_selection *selection,
 	selection->passes = NULL;
 	for (size_t i = 0; i < selection->count; i++) {
 		struct rawpmu_event *event = &selection->events[i];
-		char **caveats = event->caveats ?: calloc(1, sizeof(*caveats));
+		char **caveats;
 
+		if (event->position.pass >= plan->pass_count)
+			continue;
+		caveats = event->caveats ?: calloc(1, sizeof(*caveats));
 		if (!caveats)
 			return rawpmu_no_memory(error);
 		plan->events[plan->event_count++] =
@@ -157,6 +246,9 @@ static enum rawpmu_status move_to_plan(struct rawpmu_selection *selection,
 				.name = event->name,
 				.pass = event->position.pass,
 				.slot = event->position.slot,
+				.kernel_slot = event->split ?
+						       (int)event->kernel_slot :
+						       RAWPMU_NO_SLOT,
 				.caveats = caveats,
 			};
 		event->name = NULL;
@@ -179,7 +271,13 @@ enum rawpmu_status rawpmu_plan_make(const struct rawpmu_event_choice *choice,
 	if (!status)
 		status = select_chosen(&selection, choice, error);
 	if (!status)
-		status = rawpmu_selection_place(&selection, error);
+		status = place_chosen(&selection, choice, error);
+	for (size_t i = 0;
+	     !status && choice->witness && i < selection.pass_count; i++)
+		seat_witness(&selection, i);
+	if (*target.version)
+		snprintf(plan->list, sizeof(plan->list), "%s %s", target.model,
+			 target.version);
 	if (!status)
 		status = move_to_plan(&selection, plan, error);
 	if (status)

@@ -18,12 +18,17 @@ enum rawpmu_rider {
 struct rawpmu_pass {
 	struct rawpmu_counter_set set;
 	int riders[RAWPMU_RIDERS]; /* indexes into set, or RAWPMU_NO_SLOT */
+	int kernel_riders[RAWPMU_RIDERS]; /* as an event's kernel_slot */
+	/* Counts the kernel's instructions, outside the samples; or zeros. */
+	struct rawpmu_counter witness;
 };
 
 struct rawpmu_planned_event {
 	char *name; /* as the report shows it */
 	unsigned int pass;
 	unsigned int slot; /* index into the pass's set; aliases share one */
+	/* Unless RAWPMU_NO_SLOT, `slot` has ring 3 and this one ring 0. */
+	int kernel_slot;
 	char **caveats; /* sentences; ends with NULL */
 };
 
@@ -32,6 +37,7 @@ struct rawpmu_plan {
 	size_t event_count;
 	struct rawpmu_pass *passes;
 	size_t pass_count;
+	char list[96]; /* the event list and its version, or "" */
 };
 
 /* Any field may be NULL. With no list and no file, a default set is used. */
@@ -39,6 +45,10 @@ struct rawpmu_event_choice {
 	const char *list; /* comma-separated */
 	const char *file;
 	const char *dir;
+	bool witness; /* give each pass one, if a counter can be had */
+	bool no_riders; /* unless more passes are needed, and allowed */
+	bool split; /* count the rings apart; there are then never riders */
+	bool one_pass; /* with no_riders: refuse events that need more */
 };
 
 enum rawpmu_status rawpmu_plan_make(const struct rawpmu_event_choice *choice,

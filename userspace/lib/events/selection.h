@@ -8,10 +8,21 @@
 #define RAWPMU_MAX_EVENTS 4096
 #define RAWPMU_MAX_EVENT_FILE (1 << 20) /* bytes */
 
+/* Counters to avoid: Skylake's "Performance Monitoring Impact of TSX Memory Ordering". */
+#define RAWPMU_TSX_COUNTER 3
+
+static inline uint64_t rawpmu_last_resort(const struct rawpmu_info *cpu)
+{
+	return cpu->cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT ?
+		       1U << RAWPMU_TSX_COUNTER :
+		       0;
+}
+
 /* Start from zeros and a target. */
 struct rawpmu_selection {
 	const struct rawpmu_target *target;
 	bool keep_refused; /* of a wildcard's matches; else they are left out */
+	uint64_t spared; /* counters that only events with no other may have */
 	struct rawpmu_event *events;
 	size_t count, capacity;
 	struct rawpmu_pass *passes; /* once placed */
@@ -41,6 +52,17 @@ enum rawpmu_status rawpmu_select_stream(struct rawpmu_selection *selection,
 /* Gives each event that is not refused its position. */
 enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 					  struct rawpmu_error *error);
+/*
+ * The same with no riders, for commands: the first pass gets all that fits, in
+ * the order asked for. With `split`, an event's rings get a counter each.
+ */
+enum rawpmu_status rawpmu_selection_pack(struct rawpmu_selection *selection,
+					 bool split,
+					 struct rawpmu_error *error);
+/* Once placed. */
+enum rawpmu_status
+rawpmu_selection_warn_of_tsx(struct rawpmu_selection *selection,
+			     struct rawpmu_error *error);
 void rawpmu_selection_free(struct rawpmu_selection *selection);
 
 static inline const struct rawpmu_counter *

@@ -76,6 +76,7 @@ static enum rawpmu_status load_list(struct rawpmu_target *target,
 	snprintf(json, sizeof(json), "%s/%s", map->dir, row->file);
 	snprintf(index, sizeof(index), "%s" RAWPMU_INDEX_SUFFIX, json);
 	memcpy(target->model, row->model, sizeof(target->model));
+	snprintf(target->version, sizeof(target->version), "%s", row->version);
 	if (!access(index, F_OK))
 		status = rawpmu_list_map_index(list, index, error);
 	else if (!access(json, F_OK))

@@ -11,6 +11,7 @@ struct rawpmu_target {
 	struct rawpmu_list list; /* empty if there is none for this CPU */
 	enum rawpmu_design design;
 	char model[RAWPMU_MAX_MODEL_NAME]; /* the list's name, or the CPU's id */
+	char version[24]; /* of the list */
 	bool hybrid;
 	struct rawpmu_error no_list; /* why it is empty, and the remedy */
 };

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Placement for commands, where a second pass means a second run. Each pass
+ * takes the events that still fit, and keeps an event's two rings together.
+ */
+#include "selection.h"
+
+#include <stdlib.h>
+
+#include "lib/error.h"
+
+#define UNPLACED UINT_MAX
+
+struct trial {
+	const struct rawpmu_info *cpu;
+	struct rawpmu_need *needs;
+	struct rawpmu_position *positions;
+	size_t count;
+	struct rawpmu_pass pass; /* of the last needs that fitted */
+};
+
+static bool counts_generic(const struct rawpmu_need *need,
+			   const struct rawpmu_generic *generic,
+			   const struct rawpmu_info *cpu)
+{
+	struct rawpmu_need fixed = rawpmu_generic_on_fixed(generic, cpu);
+	struct rawpmu_need general = rawpmu_generic_on_general(generic, cpu);
+
+	return (fixed.counters && need->config == fixed.config) ||
+	       (general.counters && need->config == general.config);
+}
+
+/* No counters if it has none. A fixed counter's is its twin on a general one. */
+static struct rawpmu_need kernel_half(const struct rawpmu_need *need,
+				      const struct rawpmu_info *cpu)
+{
+	struct rawpmu_need half = {};
+
+	if ((need->config & RAWPMU_SELECT_RINGS) != RAWPMU_SELECT_RINGS)
+		return half;
+	if (need->counters & RAWPMU_GENERAL_COUNTERS)
+		half = *need;
+	for (int r = 0; r < RAWPMU_RIDERS && !half.counters; r++)
+		if (counts_generic(need, &rawpmu_generics[r], cpu))
+			half = rawpmu_generic_on_general(&rawpmu_generics[r],
+							 cpu);
+	half.config &= ~RAWPMU_SELECT_USER;
+	half.second_config &= ~RAWPMU_SELECT_USER;
+	return half;
+}
+
+/* Adds the event if the pass has room for it. */
+static bool try_event(struct trial *trial, const struct rawpmu_event *event)
+{
+	struct rawpmu_need *added = &trial->needs[trial->count];
+	struct rawpmu_placement placement = {
+		.needs = trial->needs,
+		.count = trial->count + 1 + event->split,
+		.positions = trial->positions,
+		.last_resort = rawpmu_last_resort(trial->cpu),
+	};
+	struct rawpmu_error unused;
+	bool fits;
+
+	added[0] = event->need;
+	if (event->split) {
+		added[0].config &= ~RAWPMU_SELECT_KERNEL;
+		added[0].second_config &= ~RAWPMU_SELECT_KERNEL;
+		added[1] = kernel_half(&event->need, trial->cpu);
+	}
+	fits = !rawpmu_place(&placement, &unused) && placement.pass_count == 1;
+	if (fits) {
+		trial->count = placement.count;
+		trial->pass = placement.passes[0];
+	}
+	free(placement.passes);
+	return fits;
+}
+
+static void decide_split(struct trial *trial, struct rawpmu_event *event)
+{
+	trial->count = 0;
+	event->split = kernel_half(&event->need, trial->cpu).counters;
+	event->split = event->split && try_event(trial, event);
+}
+
+static void note_riders(struct rawpmu_pass *pass,
+			const struct rawpmu_event *event,
+			const struct rawpmu_info *cpu)
+{
+	for (int r = 0; r < RAWPMU_RIDERS; r++) {
+		if (!counts_generic(&event->need, &rawpmu_generics[r], cpu))
+			continue;
+		pass->riders[r] = (int)event->position.slot;
+		pass->kernel_riders[r] =
+			event->split ? (int)event->kernel_slot : RAWPMU_NO_SLOT;
+	}
+}
+
+/* Returns how many events it took. */
+static size_t fill_pass(struct rawpmu_selection *selection, struct trial *trial)
+{
+	struct rawpmu_event *end = selection->events + selection->count;
+	const unsigned int index = selection->pass_count;
+	size_t taken = 0, need = 0;
+
+	trial->count = 0;
+	for (struct rawpmu_event *e = selection->events; e < end; e++)
+		if (e->position.pass == UNPLACED && try_event(trial, e))
+			e->position.pass = index;
+	/* Once more, since a failed try has left positions of its own. */
+	trial->count = 0;
+	for (struct rawpmu_event *e = selection->events; e < end; e++)
+		if (e->position.pass == index)
+			taken += try_event(trial, e);
+
+	for (struct rawpmu_event *e = selection->events; e < end; e++) {
+		if (e->position.pass != index)
+			continue;
+		e->position.slot = trial->positions[need++].slot;
+		if (e->split)
+			e->kernel_slot = trial->positions[need++].slot;
+		note_riders(&trial->pass, e, trial->cpu);
+	}
+	selection->passes[selection->pass_count++] = trial->pass;
+	return taken;
+}
+
+enum rawpmu_status rawpmu_selection_pack(struct rawpmu_selection *selection,
+					 bool split, struct rawpmu_error *error)
+{
+	size_t left = selection->count, taken = 1;
+	struct trial trial = {
+		.cpu = &selection->target->cpu,
+		.needs = calloc(2 * left + 1, sizeof(*trial.needs)),
+		.positions = calloc(2 * left + 1, sizeof(*trial.positions)),
+	};
+
+	selection->passes = calloc(left + 1, sizeof(*selection->passes));
+	if (trial.needs && trial.positions && selection->passes) {
+		for (size_t i = 0; i < selection->count; i++) {
+			selection->events[i].position.pass = UNPLACED;
+			if (split)
+				decide_split(&trial, &selection->events[i]);
+		}
+		for (; left && taken; left -= taken)
+			taken = fill_pass(selection, &trial);
+	}
+	free(trial.needs);
+	free(trial.positions);
+	/* Any one event fits an empty pass. */
+	return left ? rawpmu_no_memory(error) : RAWPMU_OK;
+}
