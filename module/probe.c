@@ -27,9 +27,9 @@ static struct entry *find_entry(const char *name)
 {
 	struct entry *entry;
 
-	list_for_each_entry(entry, &entries,
-			    node) if (!strcmp(entry->probe->name,
-					      name)) return entry;
+	list_for_each_entry(entry, &entries, node)
+		if (!strcmp(entry->probe->name, name))
+			return entry;
 	return NULL;
 }
 
@@ -92,8 +92,7 @@ static void remove_entries(const struct rawpmu_probe *probes,
 {
 	struct entry *entry, *next;
 
-	list_for_each_entry_safe(entry, next, &entries, node)
-	{
+	list_for_each_entry_safe(entry, next, &entries, node) {
 		if (entry->probe < probes || entry->probe >= probes + count)
 			continue;
 		deselect(entry);
@@ -160,7 +159,8 @@ void rawpmu_probe_deselect_all(void)
 	struct entry *entry;
 
 	mutex_lock(&probe_lock);
-	list_for_each_entry(entry, &entries, node) deselect(entry);
+	list_for_each_entry(entry, &entries, node)
+		deselect(entry);
 	mutex_unlock(&probe_lock);
 }
 
@@ -169,9 +169,9 @@ const struct rawpmu_probe *rawpmu_probe_lock(unsigned int routine)
 	struct entry *entry;
 
 	mutex_lock(&probe_lock);
-	list_for_each_entry(entry, &entries,
-			    node) if (entry->routines &
-				      BIT(routine)) return entry->probe;
+	list_for_each_entry(entry, &entries, node)
+		if (entry->routines & BIT(routine))
+			return entry->probe;
 	return NULL;
 }
 
