@@ -3,11 +3,14 @@
 #include <cpuid.h>
 #include <linux/perf_event.h>
 #include <sys/klog.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "shape_facts.h"
 #include "tool.h"
 
+#define MSR_SPEC_CTRL 0x48
+#define SPEC_CTRL_SSBD BIT(2)
 #define MSR_S_CET 0x6a2
 #define CET_ENDBR_ENABLE BIT(2)
 #define SYSLOG_READ_ALL 3
@@ -70,6 +73,18 @@ TEST(linux_enables_ibt)
 		SKIP(return, "this kernel does not use IBT");
 	/* Linux leaves it on only if its own test of a missing ENDBR faulted. */
 	EXPECT_EQ(CET_ENDBR_ENABLE, msr_read(MSR_S_CET));
+}
+
+TEST(linux_disables_store_bypass_on_request)
+{
+	bool has_control = shape->version && !shape_is("core2") &&
+			   !shape_is("ivybridge");
+
+	ASSERT_EQ(has_control,
+		  !prctl(PR_SET_SPECULATION_CTRL, PR_SPEC_STORE_BYPASS,
+			 PR_SPEC_DISABLE, 0, 0));
+	if (has_control)
+		EXPECT_EQ(SPEC_CTRL_SSBD, msr_read(MSR_SPEC_CTRL));
 }
 
 TEST(perf_stat_counts_a_known_loop)

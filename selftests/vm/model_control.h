@@ -46,7 +46,7 @@
 /*
  * Read-only: the writes that the PMU's registers have accepted. These are the
  * counters, selects, fixed and global controls, the extra MSRs, DEBUGCTL,
- * TSX_FORCE_ABORT and the prefetch control.
+ * TSX_FORCE_ABORT, and the prefetch and speculation controls.
  *
  * Write number n, from 0, is in the log until MODEL_LOG_SIZE more have followed.
  */

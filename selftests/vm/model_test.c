@@ -7,6 +7,7 @@
 
 #define MSR_SMI_COUNT 0x34
 #define MSR_TSX_FORCE_ABORT 0x10f
+#define MSR_PREFETCH_CONTROL 0x1a4
 #define MSR_DEBUGCTL 0x1d9
 #define MSR_STATUS_RESET 0x390
 #define MSR_IN_USE 0x392
@@ -193,6 +194,7 @@ TEST_F(bare, absent_registers_fault)
 	EXPECT_EQ(!shape_is("core2"), msr_exists(MSR_FULL_WIDTH_COUNTER(0)));
 	EXPECT_EQ(!shape_is("core2"), msr_exists(MSR_SMI_COUNT));
 	EXPECT_EQ(!shape_is("core2"), msr_exists(RAWPMU_MSR_OFFCORE_0));
+	EXPECT_EQ(!shape_is("core2"), msr_exists(MSR_PREFETCH_CONTROL));
 	EXPECT_EQ(shape_is("skylake"), msr_exists(MSR_TSX_FORCE_ABORT));
 	EXPECT_EQ(shape->version >= 4, msr_exists(RAWPMU_MSR_FRONTEND));
 	EXPECT_EQ(shape->version >= 4, msr_exists(MSR_IN_USE));

@@ -31,9 +31,10 @@
 #define CPUID_A_EDX_NO_ANY_THREAD BIT(15)
 
 static const uint32_t plain_addresses[PLAIN_REGISTERS] = {
-	[OFFCORE_0] = 0x1a6,	   [OFFCORE_1] = 0x1a7,
-	[LOAD_LATENCY] = 0x3f6,	   [FRONTEND] = 0x3f7,
-	[TSX_FORCE_ABORT] = 0x10f, [PREFETCH_CONTROL] = 0x1a4,
+	[OFFCORE_0] = 0x1a6,	      [OFFCORE_1] = 0x1a7,
+	[LOAD_LATENCY] = 0x3f6,	      [FRONTEND] = 0x3f7,
+	[TSX_FORCE_ABORT] = 0x10f,    [PREFETCH_CONTROL] = 0x1a4,
+	[SPECULATION_CONTROL] = 0x48,
 };
 
 void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf,
@@ -47,6 +48,8 @@ void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf,
 		*edx |= type->valid_bits[TSX_FORCE_ABORT] ?
 				CPUID_7_EDX_TSX_FORCE_ABORT :
 				0;
+		if (type->valid_bits[SPECULATION_CONTROL])
+			*edx |= CPUID_7_0_EDX_SPEC_CTRL_SSBD;
 		*edx |= type->ibt ? CPUID_7_EDX_IBT : 0;
 	} else if (leaf == 0xa) {
 		bool v5 = type->version >= 5;

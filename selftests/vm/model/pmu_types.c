@@ -75,6 +75,10 @@ static const struct restriction tigerlake_restrictions[] = {
 	.valid_bits[LOAD_LATENCY] = 0xffff,				\
 	.valid_bits[PREFETCH_CONTROL] = 0xf
 
+/* Without IBRS and STIBP, which would change Linux's other mitigations. */
+#define STORE_BYPASS_CONTROL .valid_bits[SPECULATION_CONTROL] = 0x4
+#define SINCE_HASWELL(offcore) SINCE_NEHALEM(offcore), STORE_BYPASS_CONTROL
+
 static const struct pmu_type pmu_types[] = {
 	{
 		.name = "none", .smi_count = true,
@@ -87,21 +91,21 @@ static const struct pmu_type pmu_types[] = {
 		.restrictions = ivybridge_restrictions,
 	}, {
 		.name = "haswell", .version = 3, .general = 4, .fixed = 3,
-		SINCE_NEHALEM(0x3fffff8fff),
+		SINCE_HASWELL(0x3fffff8fff),
 		.restrictions = haswell_restrictions,
 	}, {
 		.name = "haswell8", .version = 3, .general = 8, .fixed = 3,
-		SINCE_NEHALEM(0x3fffff8fff),
+		SINCE_HASWELL(0x3fffff8fff),
 		.restrictions = haswell_restrictions,
 	}, {
 		.name = "skylake", .version = 4, .general = 4, .fixed = 3,
-		SINCE_NEHALEM(0x3fffff8fff),
+		SINCE_HASWELL(0x3fffff8fff),
 		.valid_bits[FRONTEND] = 0x7fff17,
 		.valid_bits[TSX_FORCE_ABORT] = 0x1,
 		.restrictions = skylake_restrictions,
 	}, {
 		.name = "tigerlake", .version = 5, .general = 8, .fixed = 4, .ibt = true,
-		SINCE_NEHALEM(0x3fffffbfff),
+		SINCE_HASWELL(0x3fffffbfff),
 		.valid_bits[FRONTEND] = 0x7fff17,
 		.restrictions = tigerlake_restrictions,
 	},
