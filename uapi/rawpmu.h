@@ -124,6 +124,8 @@ struct rawpmu_head {
 #define RAWPMU_CPU_TSX_FORCE_ABORT (1U << 7)
 #define RAWPMU_CPU_SMT (1U << 8) /* has an online sibling */
 #define RAWPMU_CPU_PREFETCH_CONTROL (1U << 9)
+#define RAWPMU_CPU_HYBRID \
+	(1U << 10) /* other CPUs may be of another core_type */
 
 enum rawpmu_vendor {
 	RAWPMU_VENDOR_INTEL = 1,
@@ -141,11 +143,11 @@ struct rawpmu_info {
 	__u32 model;
 	__u32 stepping;
 	__u32 core_type; /* CPUID.1AH:EAX, or 0 */
-	__u32 pmu_version;
+	__u32 pmu_version; /* on AMD, 2 with PerfMonV2 and otherwise 1 */
 	__u32 general_mask; /* bit i: general counter i exists */
 	__u32 fixed_mask;
 	__u32 counter_width; /* bits, of the narrowest counter */
-	__u32 absent_events; /* bit i: architectural event i is missing */
+	__u32 absent_events; /* bit i: Intel's architectural event i is missing */
 	__u32 tsc_khz;
 	__u32 microcode;
 	char brand[64];
@@ -192,6 +194,14 @@ enum rawpmu_counter_kind {
 #define RAWPMU_SELECT_IN_TXCP (1ULL << 33) /* counter 2 only */
 #define RAWPMU_SELECT_EQUAL (1ULL << 36)
 #define RAWPMU_SELECT_UMASK2 (0xffULL << 40)
+
+/* AMD has none of those from bit 32 up, and keeps bits 11:8 of the event here. */
+#define RAWPMU_SELECT_AMD_EVENT (0xfULL << 32)
+/*
+ * The whole config of an odd counter that lets the even one below it, which
+ * must be in the set too, count more than 15 a cycle. Ignore its own count.
+ */
+#define RAWPMU_SELECT_AMD_MERGE (RAWPMU_SELECT_AMD_EVENT | RAWPMU_SELECT_EVENT)
 
 /* A fixed counter's config is its four bits of IA32_FIXED_CTR_CTRL. */
 #define RAWPMU_FIXED_KERNEL (1ULL << 0)

@@ -64,6 +64,9 @@ static const struct spelling {
 	{ "lunarlake", "cpu_core/event=0xc4,umask=0x111/", 0x100000011c4 | BOTH,
 	  0x3ff, 0, 0 },
 	{ "amdzen4", "cycles", 0x76 | BOTH, 0x3f, 0, 0 },
+	{ "amdzen4", "ref-cycles", 0x100000120 | BOTH, 0x3f, 0, 0 },
+	{ "amdzen2", "fp_ret_sse_avx_ops.all", 0xff03 | BOTH, 0x15, 0, 0 },
+	{ "amdzen3", "ls_alloc_mab_count", 0x5f | BOTH, 0x15, 0, 0 },
 	{ "amdzen4", "1C2.00", 0x1000000c2 | BOTH, 0x3f, 0, 0 },
 };
 
@@ -124,6 +127,11 @@ static const char *const refusals[][3] = {
 	{ "skylake", "r01c6", "add frontend=" },
 	{ "tigerlake", "cycles:any", "AnyThread" },
 	{ "alderlake", "cpu_atom/cycles/", "another core type" },
+	{ "amdzen3", "ref-cycles", "does not have it" },
+	{ "amdzen3", "FFF.00", "Merge counts nothing" },
+	{ "amdzen3", "03.FF.CTR=1", "CTR names a counter" },
+	{ "amdzen3", "03.FF.TakenAlone", "two counters" },
+	{ "alderlake", "cpu_atom/cycles/", "only the E-cores" },
 	{ "amdzen3", "cycles:in_tx", "for Intel" },
 };
 
@@ -172,7 +180,6 @@ static const struct caveat {
 	{ "haswell", "mem_[lt]*", "8 more that match", true },
 	{ "skylake", "inst_retired.total_cycles_ps", "count nothing", true },
 	{ "skylake", "inst_retired.prec_dist", "count nothing", false },
-	{ "amdzen2", "fp_ret_sse_avx_ops.all", "Merge", true },
 };
 
 TEST(caveats_show_where_they_apply)

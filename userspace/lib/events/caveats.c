@@ -48,9 +48,6 @@ static const struct quirk {
 	  0x02ff | RAWPMU_SELECT_ANY_THREAD, 0x02b1, WHOLE_CORE },
 	{ ~0U, ALWAYS, RAWPMU_SELECT_ANY_THREAD, RAWPMU_SELECT_ANY_THREAD,
 	  WHOLE_CORE },
-	/* AMD's reference for family 17h, "Large Increment per Cycle Events". */
-	{ RAWPMU_DESIGN_ZEN, ALWAYS, 0xff | RAWPMU_SELECT_AMD_EVENT, 0x03,
-	  "undercounts cycles with more than 15 events, since no Merge counter is paired with it" },
 	{},
 };
 

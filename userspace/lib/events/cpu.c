@@ -6,6 +6,7 @@
 
 #define INTEL_CORE_FAMILY 6
 #define ZEN_FAMILY 0x17
+#define ZEN3_AND_4_FAMILY 0x19
 #define ZEN_COUNTERS 0x3f
 #define ARROW_LAKE_H 0xc5
 #define CRESTMONT_NATIVE_ID 2
@@ -61,6 +62,24 @@ enum rawpmu_unit rawpmu_cpu_unit(const struct rawpmu_info *cpu)
 	    (cpu->core_type & RAWPMU_NATIVE_ID_MASK) == CRESTMONT_NATIVE_ID)
 		return RAWPMU_UNIT_LOW_POWER;
 	return RAWPMU_UNIT_ATOM;
+}
+
+uint32_t rawpmu_unit_core_type(enum rawpmu_unit unit)
+{
+	if (unit == RAWPMU_UNIT_CORE)
+		return RAWPMU_CORE_TYPE_P << RAWPMU_CORE_TYPE_SHIFT;
+	return RAWPMU_CORE_TYPE_E << RAWPMU_CORE_TYPE_SHIFT |
+	       (unit == RAWPMU_UNIT_LOW_POWER ? CRESTMONT_NATIVE_ID : 0);
+}
+
+/* The models are those of Linux's bsp_init_amd(). */
+bool rawpmu_cpu_is_zen4_or_later(const struct rawpmu_info *cpu)
+{
+	if (cpu->vendor != RAWPMU_VENDOR_AMD)
+		return false;
+	if (cpu->family != ZEN3_AND_4_FAMILY)
+		return cpu->family > ZEN3_AND_4_FAMILY;
+	return (cpu->model >= 0x10 && cpu->model <= 0x1f) || cpu->model >= 0x60;
 }
 
 enum rawpmu_design rawpmu_cpu_design(const struct rawpmu_info *cpu)
@@ -172,7 +191,8 @@ void rawpmu_cpu_imagine(struct rawpmu_info *cpu, const struct rawpmu_list *list)
 {
 	enum {
 		USUAL_GENERAL = 0xf,
-		USUAL_FIXED = 0x7
+		USUAL_FIXED = 0x7,
+		FIXED_SLOTS = 0x8
 	};
 	enum rawpmu_design design = rawpmu_cpu_design(cpu);
 	bool smt = cpu->cpu_flags & RAWPMU_CPU_SMT;
@@ -195,5 +215,7 @@ void rawpmu_cpu_imagine(struct rawpmu_info *cpu, const struct rawpmu_list *list)
 	} else {
 		cpu->general_mask = general ?: USUAL_GENERAL;
 		cpu->fixed_mask = fixed | USUAL_FIXED;
+		if (design & RAWPMU_DESIGNS_SINCE(ICE_LAKE))
+			cpu->fixed_mask |= FIXED_SLOTS;
 	}
 }

@@ -39,6 +39,9 @@ enum rawpmu_design {
 const char *rawpmu_vendor_name(uint32_t vendor);
 enum rawpmu_design rawpmu_cpu_design(const struct rawpmu_info *cpu);
 enum rawpmu_unit rawpmu_cpu_unit(const struct rawpmu_info *cpu);
+/* The reverse, with no more of a native model than tells the units apart. */
+uint32_t rawpmu_unit_core_type(enum rawpmu_unit unit);
+bool rawpmu_cpu_is_zen4_or_later(const struct rawpmu_info *cpu);
 
 /* Asks CPUID on the calling CPU. A hidden PMU leaves the counter masks 0. */
 void rawpmu_cpu_identify(struct rawpmu_info *cpu);

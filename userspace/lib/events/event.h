@@ -39,6 +39,7 @@ struct rawpmu_generic {
 	int fixed; /* or RAWPMU_NOT_FIXED */
 	int cpuid_bit; /* in absent_events */
 	uint64_t intel, amd; /* on a general counter; 0 for none */
+	bool since_zen4;
 	const char *refusal;
 };
 
@@ -77,7 +78,7 @@ void rawpmu_event_check_label(struct rawpmu_event *event,
 /* A failure shows in event->out_of_memory. */
 void rawpmu_event_caveat(struct rawpmu_event *event, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-/* Accepts NULL. */
+/* Or any list of strings that ends with NULL. Accepts NULL. */
 void rawpmu_caveats_free(char **caveats);
 
 /* Writes "a, b, c": the names that `name` is most likely a slip for. */

@@ -76,7 +76,7 @@ static enum rawpmu_status select_lines(struct rawpmu_selection *selection,
 				       char *text, const char *path,
 				       struct rawpmu_error *error)
 {
-	size_t before = selection->count;
+	size_t before = selection->count + selection->absent_count;
 
 	for (size_t number = 1; *text; number++) {
 		char *line = text, *end = text + strcspn(text, "\r\n");
@@ -87,7 +87,7 @@ static enum rawpmu_status select_lines(struct rawpmu_selection *selection,
 			return rawpmu_error_prefix(error, "%s:%zu", path,
 						   number);
 	}
-	if (selection->count == before)
+	if (selection->count + selection->absent_count == before)
 		return rawpmu_bad_input(error, "%s has no events", path);
 	return RAWPMU_OK;
 }

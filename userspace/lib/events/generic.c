@@ -25,7 +25,9 @@ const struct rawpmu_generic rawpmu_generics[] = {
 	/* Event 0x013c is no substitute: on most models it ticks far slower. */
 	{ .name = "ref-cycles",
 	  .summary = "Cycles at the rate of the TSC, while not halted.",
-	  .fixed = 2 },
+	  .fixed = 2,
+	  .amd = 0x100000120,
+	  .since_zen4 = true },
 	{ .name = "slots",
 	  .summary = "Issue slots, for top-down analysis.",
 	  .fixed = 3 },
@@ -111,7 +113,8 @@ rawpmu_generic_on_general(const struct rawpmu_generic *generic,
 		config = generic->amd;
 	else if (cpu->absent_events >> generic->cpuid_bit & 1)
 		config = 0;
-	if (!config)
+	if (!config ||
+	    (generic->since_zen4 && !rawpmu_cpu_is_zen4_or_later(cpu)))
 		return (struct rawpmu_need){};
 	return (struct rawpmu_need){
 		.config = config | RAWPMU_SELECT_RINGS,

@@ -254,17 +254,59 @@ static bool admit_riders(struct rawpmu_grid *grid, uint64_t avoid)
 	return true;
 }
 
+/* The highest pair that is free, and leaves counters to the riders. */
+static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
+		      int pass)
+{
+	const struct rawpmu_need *riders = grid->placement->riders;
+	struct rawpmu_grid_pass *row = &grid->passes[pass];
+	int rider_count = !!riders[0].counters + !!riders[1].counters;
+
+	for (int counter = RAWPMU_FIRST_FIXED - 2; counter >= 0; counter -= 2) {
+		uint64_t pair = 3ULL << counter;
+		uint64_t left = riders[0].counters & ~(row->taken | pair);
+
+		if (!(tenant->counters & pair) || (row->taken & pair) ||
+		    __builtin_popcountll(left) < rider_count)
+			continue;
+		tenant->pinned = true;
+		tenant->counters &= pair;
+		occupy(grid, tenant, pass, counter);
+		row->taken |= pair;
+		return true;
+	}
+	return false;
+}
+
+/* Pairs do not fit a matching. AMD's counters are all alike, so they go first. */
+static bool admit_pairs(struct rawpmu_grid *grid)
+{
+	for (size_t i = 0; i < grid->count; i++) {
+		struct rawpmu_tenant *tenant = &grid->tenants[i];
+		int pass = 0;
+
+		if (!tenant->need->merged)
+			continue;
+		while (pass < grid->shared_passes &&
+		       !take_pair(grid, tenant, pass))
+			pass++;
+		if (pass >= grid->shared_passes)
+			return false;
+	}
+	return true;
+}
+
 /* Each takes one of the last passes, in order, and closes its general counters. */
 static bool admit_loners(struct rawpmu_grid *grid)
 {
-	grid->shared_passes = grid->pass_count;
+	int pass = grid->pass_count;
+
 	for (size_t i = grid->count; i--;) {
 		struct rawpmu_tenant *tenant = &grid->tenants[i];
 
 		if (!tenant->need->alone)
 			continue;
-		if (!grid->shared_passes ||
-		    !admit_to_pass(grid, tenant, --grid->shared_passes))
+		if (!pass || !admit_to_pass(grid, tenant, --pass))
 			return false;
 		grid->passes[tenant->pass].taken |= RAWPMU_GENERAL_COUNTERS;
 	}
@@ -276,6 +318,7 @@ bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
 	memset(grid->passes, 0, pass_count * sizeof(*grid->passes));
 	memset(grid->first_free, 0, sizeof(grid->first_free));
 	grid->pass_count = pass_count;
+	grid->shared_passes = pass_count;
 	grid->offcore_count = 0;
 	grid->retries_left = RETRY_BUDGET / pass_count;
 	forget_visits(grid);
@@ -287,14 +330,16 @@ bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
 			.counters = avoiding(need->counters, avoid),
 			.extra = need->extra & -need->extra,
 		};
+		grid->shared_passes -= need->alone;
 	}
-	if (!admit_riders(grid, avoid) || !admit_loners(grid))
+	if (!admit_pairs(grid) || !admit_riders(grid, avoid) ||
+	    !admit_loners(grid))
 		return false;
 
 	for (size_t i = 0; i < grid->count; i++) {
 		struct rawpmu_tenant *tenant = &grid->tenants[i];
 
-		if (tenant->need->alone)
+		if (tenant->need->alone || tenant->need->merged)
 			continue;
 		if (tenant->need->extra & RAWPMU_EXTRA_OFFCORE)
 			grid->offcore[grid->offcore_count++] = tenant;

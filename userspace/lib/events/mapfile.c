@@ -173,6 +173,9 @@ void rawpmu_map_row_example(const struct rawpmu_map_row *row,
 		return;
 	for (uint32_t i = 0; i < MODELS * STEPPINGS; i++) {
 		cpu->model = i % MODELS;
+		/* AMD's rows overlap, and the low models go to the earlier one. */
+		if (row->vendor == RAWPMU_VENDOR_AMD)
+			cpu->model = MODELS - 1 - cpu->model;
 		cpu->stepping = i / MODELS;
 		if (id_matches(&regex, cpu))
 			break;

@@ -202,6 +202,14 @@ static void write_pass(struct placer *placer, int index,
 		if (row->cells[counter_at(i)])
 			pass->set.counters[pass->set.count++] =
 				counter_of(row->cells[counter_at(i)]);
+	/* Last, where they move no event's slot. */
+	for (int i = 0; i < RAWPMU_FIRST_FIXED; i++)
+		if (row->cells[i] && row->cells[i]->need->merged)
+			pass->set.counters[pass->set.count++] =
+				(struct rawpmu_counter){
+					.index = i + 1,
+					.config = RAWPMU_SELECT_AMD_MERGE,
+				};
 }
 
 static const struct rawpmu_tenant *tenant_at(const struct placer *placer,

@@ -14,6 +14,7 @@ struct rawpmu_need {
 	uint64_t extra_value;
 	unsigned int extra; /* RAWPMU_EXTRA_*; of two, either will do */
 	bool alone; /* no other event may have a general counter in its pass */
+	bool merged; /* it has even counters only, and takes the next one too */
 };
 
 struct rawpmu_position {

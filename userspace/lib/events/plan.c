@@ -30,7 +30,8 @@ static void choose_riders(struct rawpmu_placement *placement,
 		placement->riders[r] = rawpmu_generic_on_fixed(generic, cpu);
 		if (placement->riders[r].counters)
 			placement->displaced_riders[r] = general;
-		else if (general.counters && room-- > 0)
+		else if (r != RAWPMU_RIDER_REF_CYCLES && general.counters &&
+			 room-- > 0)
 			placement->riders[r] = general;
 	}
 }
@@ -76,6 +77,8 @@ rawpmu_selection_warn_of_tsx(struct rawpmu_selection *selection,
 
 static void spare(struct rawpmu_need *need, uint64_t counters)
 {
+	if (need->merged)
+		counters |= counters >> 1;
 	need->counters = need->counters & ~counters ?: need->counters;
 }
 
@@ -101,8 +104,10 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 		spare(&needs[i], selection->spared);
 	}
 	choose_riders(&placement, cpu);
-	for (int r = 0; r < RAWPMU_RIDERS; r++)
+	for (int r = 0; r < RAWPMU_RIDERS; r++) {
 		spare(&placement.riders[r], selection->spared);
+		spare(&placement.displaced_riders[r], selection->spared);
+	}
 	if (!status)
 		status = rawpmu_place(&placement, error);
 	if (!status) {
@@ -140,6 +145,7 @@ select_chosen(struct rawpmu_selection *selection,
 {
 	if (!choice->list && !choice->file)
 		return select_defaults(selection, error);
+	selection->skip_absent = choice->skip_absent;
 	if (choice->list && rawpmu_select_list(selection, choice->list, error))
 		return error->status;
 	if (choice->file)
@@ -205,7 +211,8 @@ static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
 {
 	uint64_t candidates = witness_candidates(&selection->target->cpu);
 
-	if (choice->no_riders) {
+	/* With no event left, riders keep the one pass from being empty. */
+	if ((choice->no_riders || choice->split) && selection->count) {
 		if (rawpmu_selection_pack(selection, choice->split, error))
 			return error->status;
 		/* Nobody asked for those of the defaults that do not fit. */
@@ -231,7 +238,9 @@ static enum rawpmu_status move_to_plan(struct rawpmu_selection *selection,
 		return rawpmu_no_memory(error);
 	plan->passes = selection->passes;
 	plan->pass_count = selection->pass_count;
+	plan->absent = selection->absent;
 	selection->passes = NULL;
+	selection->absent = NULL;
 	for (size_t i = 0; i < selection->count; i++) {
 		struct rawpmu_event *event = &selection->events[i];
 		char **caveats;
@@ -293,6 +302,7 @@ void rawpmu_plan_free(struct rawpmu_plan *plan)
 		free(plan->events[i].name);
 		rawpmu_caveats_free(plan->events[i].caveats);
 	}
+	rawpmu_caveats_free(plan->absent);
 	free(plan->events);
 	free(plan->passes);
 	*plan = (struct rawpmu_plan){};

@@ -37,6 +37,7 @@ struct rawpmu_plan {
 	size_t event_count;
 	struct rawpmu_pass *passes;
 	size_t pass_count;
+	char **absent; /* what skip_absent left out; ends with NULL, or is NULL */
 	char list[96]; /* the event list and its version, or "" */
 };
 
@@ -48,7 +49,9 @@ struct rawpmu_event_choice {
 	bool witness; /* give each pass one, if a counter can be had */
 	bool no_riders; /* unless more passes are needed, and allowed */
 	bool split; /* count the rings apart; there are then never riders */
-	bool one_pass; /* with no_riders: refuse events that need more */
+	bool one_pass; /* with either of those: refuse events that need more */
+	/* Leave out what only another core type has. That may leave no event. */
+	bool skip_absent;
 };
 
 enum rawpmu_status rawpmu_plan_make(const struct rawpmu_event_choice *choice,

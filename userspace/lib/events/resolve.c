@@ -6,6 +6,11 @@
 #define IN_TXCP_COUNTER (1U << 2)
 #define L1D_PEND_MISS 0x48
 #define L1D_PEND_MISS_COUNTER (1U << 2)
+#define EVEN_COUNTERS 0x55555555U
+
+/* Zen's "Large Increment per Cycle Events", which need a Merge counter. */
+#define ZEN_RETIRED_FLOPS 0x003
+#define ZEN_ALLOCATED_MABS 0x05f /* without, Zen 3 counts a quarter */
 
 /* For a raw event on a CPU with no list. */
 static const struct offcore_code {
@@ -205,6 +210,23 @@ static void check_extra(struct rawpmu_event *event)
 		       "it counts nothing without a condition; add frontend=, or use a listed name");
 }
 
+static void fit_to_zen(struct rawpmu_event *event,
+		       const struct rawpmu_target *target,
+		       const struct rawpmu_spec *spec)
+{
+	uint64_t code = event->need.config & RAWPMU_SELECT_AMD_MERGE;
+
+	if (code == RAWPMU_SELECT_AMD_MERGE)
+		refuse(event,
+		       "Merge counts nothing; the events that need it get it");
+	if (code != ZEN_RETIRED_FLOPS && code != ZEN_ALLOCATED_MABS)
+		return;
+	event->need.merged = true;
+	event->need.counters &= EVEN_COUNTERS & target->cpu.general_mask >> 1;
+	if (spec->alone)
+		refuse(event, "it takes two counters, so it cannot be alone");
+}
+
 static void fit_to_cpu(struct rawpmu_event *event,
 		       const struct rawpmu_target *target,
 		       const struct rawpmu_spec *spec)
@@ -221,6 +243,8 @@ static void fit_to_cpu(struct rawpmu_event *event,
 	if (target->design == RAWPMU_DESIGN_SANDY_BRIDGE &&
 	    (need->config & RAWPMU_SELECT_EVENT) == L1D_PEND_MISS)
 		need->counters &= L1D_PEND_MISS_COUNTER;
+	if (target->design == RAWPMU_DESIGN_ZEN)
+		fit_to_zen(event, target, spec);
 	need->counters &= rawpmu_cpu_counters(&target->cpu);
 	if (!need->counters)
 		refuse(event, "this CPU has no counter that can count it");

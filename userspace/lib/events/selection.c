@@ -27,6 +27,12 @@ enum rawpmu_status rawpmu_error_prefix(struct rawpmu_error *error,
 	return cause.status;
 }
 
+static enum rawpmu_status refuse_count(struct rawpmu_error *error)
+{
+	return rawpmu_bad_input(error, "more than %d events",
+				RAWPMU_MAX_EVENTS);
+}
+
 /* Takes over the event's caveats, also on failure. */
 static enum rawpmu_status append(struct rawpmu_selection *selection,
 				 struct rawpmu_event *event, const char *name,
@@ -34,8 +40,7 @@ static enum rawpmu_status append(struct rawpmu_selection *selection,
 {
 	if (selection->count == RAWPMU_MAX_EVENTS) {
 		rawpmu_caveats_free(event->caveats);
-		return rawpmu_bad_input(error, "more than %d events",
-					RAWPMU_MAX_EVENTS);
+		return refuse_count(error);
 	}
 	if (selection->count == selection->capacity) {
 		size_t capacity = 2 * selection->capacity ?: 8;
@@ -183,9 +188,9 @@ static bool is_printable(const char *text)
 	return printable;
 }
 
-enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
-				 const char *text, const char *label,
-				 struct rawpmu_error *error)
+static enum rawpmu_status select_here(struct rawpmu_selection *selection,
+				      const char *text, const char *label,
+				      struct rawpmu_error *error)
 {
 	const struct rawpmu_target *target = selection->target;
 	const struct rawpmu_generic *generic = NULL;
@@ -224,6 +229,78 @@ enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
 	return refuse_event(text, event.refusal, error);
 }
 
+/* Another core type that can count it, or RAWPMU_UNIT_ANY. */
+static enum rawpmu_unit find_elsewhere(const struct rawpmu_target *target,
+				       const char *text, const char *label)
+{
+	for (int unit = RAWPMU_UNIT_CORE; unit < RAWPMU_UNITS; unit++) {
+		struct rawpmu_target sibling;
+		struct rawpmu_selection trial = { .target = &sibling };
+		struct rawpmu_error unused;
+		bool found;
+
+		if (!rawpmu_target_open_sibling(&sibling, target, unit))
+			continue;
+		found = !select_here(&trial, text, label, &unused);
+		rawpmu_selection_free(&trial);
+		rawpmu_target_close(&sibling);
+		if (found)
+			return unit;
+	}
+	return RAWPMU_UNIT_ANY;
+}
+
+static enum rawpmu_status note_absent(struct rawpmu_selection *selection,
+				      const char *text, const char *label,
+				      struct rawpmu_error *error)
+{
+	size_t count = selection->absent_count;
+	struct rawpmu_spec spec;
+	char **absent;
+
+	if (count == RAWPMU_MAX_EVENTS)
+		return refuse_count(error);
+	if (rawpmu_spec_parse(&spec, text, selection->target->cpu.vendor,
+			      error))
+		return error->status;
+	absent = reallocarray(selection->absent, count + 2, sizeof(*absent));
+	if (!absent)
+		return rawpmu_no_memory(error);
+	selection->absent = absent;
+	absent[count] = strdup(label ?: *spec.label ? spec.label : text);
+	absent[count + 1] = NULL;
+	if (!absent[count])
+		return rawpmu_no_memory(error);
+	selection->absent_count++;
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
+				 const char *text, const char *label,
+				 struct rawpmu_error *error)
+{
+	static const char *const core_types[RAWPMU_UNITS] = {
+		[RAWPMU_UNIT_CORE] = "P-cores",
+		[RAWPMU_UNIT_ATOM] = "E-cores",
+		[RAWPMU_UNIT_LOW_POWER] = "low-power E-cores",
+	};
+	const struct rawpmu_target *target = selection->target;
+	enum rawpmu_status status = select_here(selection, text, label, error);
+	enum rawpmu_unit unit;
+
+	if (status != RAWPMU_BAD_INPUT || selection->count == RAWPMU_MAX_EVENTS)
+		return status;
+	unit = find_elsewhere(target, text, label);
+	if (unit == RAWPMU_UNIT_ANY)
+		return status;
+	if (selection->skip_absent)
+		return note_absent(selection, text, label, error);
+	return rawpmu_error_prefix(error,
+				   "only the %s have this event, not the %s",
+				   core_types[unit],
+				   core_types[rawpmu_cpu_unit(&target->cpu)]);
+}
+
 enum rawpmu_status rawpmu_select_list(struct rawpmu_selection *selection,
 				      const char *list,
 				      struct rawpmu_error *error)
@@ -255,6 +332,7 @@ void rawpmu_selection_free(struct rawpmu_selection *selection)
 		free(selection->events[i].name);
 		rawpmu_caveats_free(selection->events[i].caveats);
 	}
+	rawpmu_caveats_free(selection->absent);
 	free(selection->events);
 	free(selection->passes);
 	*selection = (struct rawpmu_selection){ .target = selection->target };

@@ -22,6 +22,9 @@ static inline uint64_t rawpmu_last_resort(const struct rawpmu_info *cpu)
 struct rawpmu_selection {
 	const struct rawpmu_target *target;
 	bool keep_refused; /* of a wildcard's matches; else they are left out */
+	bool skip_absent; /* what only another core type has goes in `absent` */
+	char **absent; /* ends with NULL; NULL until the first */
+	size_t absent_count;
 	uint64_t spared; /* counters that only events with no other may have */
 	struct rawpmu_event *events;
 	size_t count, capacity;

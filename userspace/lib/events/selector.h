@@ -8,8 +8,6 @@
 #define RAWPMU_SELECT_RINGS (RAWPMU_SELECT_USER | RAWPMU_SELECT_KERNEL)
 #define RAWPMU_SELECT_UMASKS (RAWPMU_SELECT_UMASK | RAWPMU_SELECT_UMASK2)
 #define RAWPMU_SELECT_TSX (RAWPMU_SELECT_IN_TX | RAWPMU_SELECT_IN_TXCP)
-/* AMD keeps bits 11:8 of the event code where Intel has its TSX filters. */
-#define RAWPMU_SELECT_AMD_EVENT (0xfULL << 32)
 /* These say when and how to count, and not what. */
 #define RAWPMU_SELECT_CONTROLS                                               \
 	(RAWPMU_SELECT_RINGS | RAWPMU_SELECT_PIN | RAWPMU_SELECT_INTERRUPT | \

@@ -86,7 +86,7 @@ static enum rawpmu_status load_list(struct rawpmu_target *target,
 				 "cannot read the list of %s, %s: %m",
 				 row->model, json);
 
-	target->hybrid = row->core_type;
+	target->hybrid |= row->core_type != 0;
 	if (rawpmu_list_keep_unit(list, rawpmu_cpu_unit(&target->cpu))) {
 		target->hybrid = true;
 		rawpmu_set_error(
@@ -107,8 +107,12 @@ enum rawpmu_status rawpmu_target_open(struct rawpmu_target *target,
 	enum rawpmu_status status;
 	bool found = false;
 
-	*target = (struct rawpmu_target){ .cpu = *cpu,
-					  .design = rawpmu_cpu_design(cpu) };
+	*target = (struct rawpmu_target){
+		.cpu = *cpu,
+		.design = rawpmu_cpu_design(cpu),
+		.dir = dir,
+		.hybrid = cpu->cpu_flags & RAWPMU_CPU_HYBRID,
+	};
 	rawpmu_cpu_id(cpu, target->model);
 	status = open_lists(target, &map, dir, error);
 	if (status || !map.file)
@@ -179,7 +183,7 @@ static enum rawpmu_status open_named(struct rawpmu_target *target,
 	struct rawpmu_mapfile map;
 	enum rawpmu_status status;
 
-	*target = (struct rawpmu_target){};
+	*target = (struct rawpmu_target){ .dir = choice->dir };
 	status = open_lists(target, &map, choice->dir, error);
 	if (status)
 		return status;
@@ -225,6 +229,27 @@ rawpmu_target_open_model(struct rawpmu_target *target,
 	}
 	rawpmu_cpu_imagine(&target->cpu, &target->list);
 	return RAWPMU_OK;
+}
+
+bool rawpmu_target_open_sibling(struct rawpmu_target *sibling,
+				const struct rawpmu_target *target,
+				enum rawpmu_unit unit)
+{
+	struct rawpmu_info cpu = target->cpu;
+	struct rawpmu_error unused;
+
+	if (!target->hybrid || unit == rawpmu_cpu_unit(&cpu))
+		return false;
+	cpu.core_type = rawpmu_unit_core_type(unit);
+	cpu.general_mask = 0;
+	if (rawpmu_cpu_unit(&cpu) != unit)
+		return false;
+	if (rawpmu_target_open(sibling, &cpu, target->dir, &unused)) {
+		rawpmu_target_close(sibling);
+		return false;
+	}
+	rawpmu_cpu_imagine(&sibling->cpu, &sibling->list);
+	return true;
 }
 
 void rawpmu_target_close(struct rawpmu_target *target)

@@ -12,6 +12,7 @@ struct rawpmu_target {
 	enum rawpmu_design design;
 	char model[RAWPMU_MAX_MODEL_NAME]; /* the list's name, or the CPU's id */
 	char version[24]; /* of the list */
+	const char *dir; /* as given */
 	bool hybrid;
 	struct rawpmu_error no_list; /* why it is empty, and the remedy */
 };
@@ -33,6 +34,10 @@ enum rawpmu_status
 rawpmu_target_open_model(struct rawpmu_target *target,
 			 const struct rawpmu_model_choice *choice,
 			 struct rawpmu_error *error);
+/* Another core type of the same hybrid CPU. False if it has none such. */
+bool rawpmu_target_open_sibling(struct rawpmu_target *sibling,
+				const struct rawpmu_target *target,
+				enum rawpmu_unit unit);
 void rawpmu_target_close(struct rawpmu_target *target);
 
 #endif
