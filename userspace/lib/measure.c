@@ -106,7 +106,7 @@ static enum rawpmu_status run_as_owner(struct rawpmu_job *job,
 	if (status)
 		return status;
 	job->result->state = ownership.state;
-	status = pin(job->result->cpu.cpu, error);
+	status = pin(job->result->parts->cpu.cpu, error);
 	if (!status)
 		status = rawpmu_passes_run(job, ownership.device, error);
 	sched_setaffinity(0, sizeof(*allowed), allowed->sets);
@@ -129,6 +129,9 @@ static enum rawpmu_status run_job(struct rawpmu_job *job,
 
 	if (sched_getaffinity(0, sizeof(allowed), allowed.sets))
 		return rawpmu_fail(error, "cannot learn the allowed CPUs: %m");
+	if (!rawpmu_result_add_part(result))
+		return rawpmu_no_memory(error);
+	result->launches = 1;
 	result->unroll = request->unroll;
 	result->loop = request->loop;
 	result->baseline = request->baseline;
@@ -143,12 +146,13 @@ static enum rawpmu_status run_job(struct rawpmu_job *job,
 	     rawpmu_result_warn(result, error, "the snippet is empty")) ||
 	    describe_cpu(request->cpu == RAWPMU_ANY_CPU ? last_cpu(&allowed) :
 							  request->cpu,
-			 &result->cpu, error) ||
-	    rawpmu_plan_make(&events, &result->cpu, &result->plan, error) ||
+			 &result->parts->cpu, error) ||
+	    rawpmu_plan_make(&events, &result->parts->cpu, &result->parts->plan,
+			     error) ||
 	    rawpmu_passes_reserve(job, error) ||
 	    run_as_owner(job, &allowed, error))
 		return error->status;
-	return rawpmu_result_summarise(result, error);
+	return rawpmu_result_finish(result, error);
 }
 
 enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
@@ -161,7 +165,7 @@ enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
 	*result = NULL;
 	if (status)
 		return status;
-	job.result = calloc(1, sizeof(*job.result));
+	job.result = rawpmu_result_new();
 	if (!job.result)
 		return rawpmu_no_memory(error);
 	status = run_job(&job, error);

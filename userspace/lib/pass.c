@@ -83,8 +83,8 @@ static enum rawpmu_status check_code_size(const struct rawpmu_job *job,
 	bool doubled = result->baseline == RAWPMU_BASELINE_DOUBLE;
 	uint64_t per_unroll = (doubled ? 3 : 1) * job->body.size;
 	uint64_t fixed = (doubled ? 3 : 2) * job->init.size +
-			 (uint64_t)RAWPMU_ROLES * HARNESS_SIZE;
-	uint32_t arena = result->cpu.arena_size;
+			 (uint64_t)RAWPMU_ROLE_INTERVAL * HARNESS_SIZE;
+	uint32_t arena = result->parts->cpu.arena_size;
 
 	if (fixed + per_unroll * result->unroll <= arena)
 		return RAWPMU_OK;
@@ -111,18 +111,19 @@ enum rawpmu_status rawpmu_passes_reserve(struct rawpmu_job *job,
 
 	if (check_code_size(job, error))
 		return error->status;
-	result->passes =
-		calloc(result->plan.pass_count, sizeof(*result->passes));
-	if (!result->passes)
+	result->parts->passes = calloc(result->parts->plan.pass_count,
+				       sizeof(*result->parts->passes));
+	if (!result->parts->passes)
 		return rawpmu_no_memory(error);
 
-	for (size_t i = 0; i < result->plan.pass_count; i++) {
-		size_t size = sizeof(struct rawpmu_sample) +
-			      result->plan.passes[i].set.count * sizeof(__u64);
+	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
+		size_t size =
+			sizeof(struct rawpmu_sample) +
+			result->parts->plan.passes[i].set.count * sizeof(__u64);
 
 		for (int role = 0; role < RAWPMU_ROLES; role++) {
 			struct rawpmu_series *series =
-				&result->passes[i].series[role];
+				&result->parts->passes[i].series[role];
 			size_t bytes = MAX(samples_of(job, role), 1) * size;
 
 			/* malloc() would promise it, and the OOM killer come. */
@@ -153,11 +154,11 @@ static enum rawpmu_status prepare(struct pass *pass, struct rawpmu_error *error)
 
 	pass->run = (struct rawpmu_prepare){
 		.head.size = sizeof(pass->run),
-		.cpu = result->cpu.cpu,
+		.cpu = result->parts->cpu.cpu,
 		.window = pass->job->request->window,
 		.capacity = MIN(pass->job->request->samples, BUFFER_SLOTS),
 		.routine_count = RAWPMU_ROLE_HALF,
-		.set = result->plan.passes[pass->index].set,
+		.set = result->parts->plan.passes[pass->index].set,
 	};
 	routines[RAWPMU_ROLE_EMPTY] = empty;
 	routines[RAWPMU_ROLE_BODY] = empty;
@@ -168,7 +169,7 @@ static enum rawpmu_status prepare(struct pass *pass, struct rawpmu_error *error)
 			routines[RAWPMU_ROLE_BODY];
 		routines[RAWPMU_ROLE_BODY].copies *= 2;
 	}
-	spin.ticks = result->cpu.tsc_khz / 1000 * CLOCK_SPIN_US;
+	spin.ticks = result->parts->cpu.tsc_khz / 1000 * CLOCK_SPIN_US;
 	routines[RAWPMU_ROLE_CLOCK] = (struct rawpmu_routine){
 		.body = (uintptr_t)&spin,
 		.body_size = sizeof(spin),
@@ -179,7 +180,7 @@ static enum rawpmu_status prepare(struct pass *pass, struct rawpmu_error *error)
 			       &pass->run.head, error))
 		return error->status;
 	result->window = pass->run.window;
-	result->plan.passes[pass->index].set = pass->run.set;
+	result->parts->plan.passes[pass->index].set = pass->run.set;
 	return RAWPMU_OK;
 }
 
@@ -187,13 +188,15 @@ static void report_progress(const struct pass *pass)
 {
 	const struct rawpmu_request *request = pass->job->request;
 	struct rawpmu_result *result = pass->job->result;
-	uint64_t done =
-		pass->index * request->samples +
-		result->passes[pass->index].series[RAWPMU_ROLE_BODY].count;
+	uint64_t done = pass->index * request->samples +
+			result->parts->passes[pass->index]
+				.series[RAWPMU_ROLE_BODY]
+				.count;
 
 	if (request->progress &&
 	    !request->progress(request->context, done,
-			       result->plan.pass_count * request->samples))
+			       result->parts->plan.pass_count *
+				       request->samples))
 		result->interrupted = true;
 }
 
@@ -204,7 +207,7 @@ static enum rawpmu_status collect(const struct pass *pass,
 {
 	struct rawpmu_result *result = pass->job->result;
 	struct rawpmu_series *series =
-		&result->passes[pass->index].series[role];
+		&result->parts->passes[pass->index].series[role];
 	struct rawpmu_sampling sampling = {
 		.head.size = sizeof(sampling),
 		.routine = role,
@@ -244,7 +247,7 @@ static enum rawpmu_status run_rounds(const struct pass *pass,
 	uint32_t rounds = rounds_of(pass->job);
 
 	for (uint64_t round = 1; round <= rounds; round++) {
-		for (int i = 0; i < RAWPMU_ROLES; i++) {
+		for (int i = 0; i < RAWPMU_ROLE_INTERVAL; i++) {
 			enum rawpmu_role role = order[i];
 
 			if (collect(pass, role,
@@ -283,16 +286,17 @@ enum rawpmu_status rawpmu_passes_run(struct rawpmu_job *job, int device,
 	struct rawpmu_result *result = job->result;
 	struct pass pass = { .job = job, .device = device };
 	struct rawpmu_registers registers = { .head.size = sizeof(registers),
-					      .cpu = result->cpu.cpu };
+					      .cpu = result->parts->cpu.cpu };
 
-	for (; pass.index < result->plan.pass_count && !result->interrupted;
+	for (; pass.index < result->parts->plan.pass_count &&
+	       !result->interrupted;
 	     pass.index++)
 		if (run_pass(&pass, error))
 			return error->status;
 	if (rawpmu_device_call(device, RAWPMU_IOC_REGISTERS, &registers.head,
 			       error))
 		return error->status;
-	result->foreign_writes = registers.foreign_writes;
-	result->foreign_msr = registers.foreign_msr;
+	result->parts->foreign_writes = registers.foreign_writes;
+	result->parts->foreign_msr = registers.foreign_msr;
 	return RAWPMU_OK;
 }

@@ -34,7 +34,8 @@ static double copies_run(const struct rawpmu_result *result)
 static struct rawpmu_spread per_copy(const struct rawpmu_result *result,
 				     size_t pass_index, unsigned int slot)
 {
-	const struct rawpmu_pass_result *pass = &result->passes[pass_index];
+	const struct rawpmu_pass_result *pass =
+		&result->parts->passes[pass_index];
 	struct rawpmu_spread raw = raw_spread(pass, RAWPMU_ROLE_BODY, slot);
 	double baseline =
 		raw_spread(pass, rawpmu_baseline_role(result), slot).median;
@@ -52,13 +53,14 @@ static struct rawpmu_summary
 summarise_event(const struct rawpmu_result *result,
 		const struct rawpmu_planned_event *event)
 {
-	const struct rawpmu_pass_result *pass = &result->passes[event->pass];
+	const struct rawpmu_pass_result *pass =
+		&result->parts->passes[event->pass];
 	struct rawpmu_spread spread =
 		per_copy(result, event->pass, event->slot);
 
 	return (struct rawpmu_summary){
 		.name = event->name,
-		.counter = result->plan.passes[event->pass]
+		.counter = result->parts->plan.passes[event->pass]
 				   .set.counters[event->slot],
 		.pass = event->pass,
 		.samples = pass->valid[RAWPMU_ROLE_BODY],
@@ -74,8 +76,8 @@ summarise_event(const struct rawpmu_result *result,
 static void tally_samples(struct rawpmu_result *result,
 			  struct rawpmu_disturbances *all)
 {
-	for (size_t i = 0; i < result->plan.pass_count; i++) {
-		struct rawpmu_pass_result *pass = &result->passes[i];
+	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
+		struct rawpmu_pass_result *pass = &result->parts->passes[i];
 
 		for (int role = 0; role < RAWPMU_ROLES; role++)
 			pass->valid[role] =
@@ -85,7 +87,8 @@ static void tally_samples(struct rawpmu_result *result,
 			rawpmu_series_tally(&pass->series[RAWPMU_ROLE_BODY],
 					    &result->disturbances);
 	}
-	result->samples = result->passes[0].series[RAWPMU_ROLE_BODY].count;
+	result->samples =
+		result->parts->passes[0].series[RAWPMU_ROLE_BODY].count;
 }
 
 /* Reference cycles move in coarse steps, so only the long spins can tell. */
@@ -93,10 +96,10 @@ static double effective_clock_ghz(const struct rawpmu_result *result)
 {
 	double cycles = 0, reference = 0;
 
-	for (size_t i = 0; i < result->plan.pass_count; i++) {
+	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
 		const struct rawpmu_series *spins =
-			&result->passes[i].series[RAWPMU_ROLE_CLOCK];
-		const int *riders = result->plan.passes[i].riders;
+			&result->parts->passes[i].series[RAWPMU_ROLE_CLOCK];
+		const int *riders = result->parts->plan.passes[i].riders;
 		int cycles_slot = riders[RAWPMU_RIDER_CYCLES];
 		int reference_slot = riders[RAWPMU_RIDER_REF_CYCLES];
 
@@ -115,9 +118,9 @@ static double effective_clock_ghz(const struct rawpmu_result *result)
 						 spin->counts[reference_slot]);
 		}
 	}
-	if (!cycles || !reference || !result->cpu.tsc_khz)
+	if (!cycles || !reference || !result->parts->cpu.tsc_khz)
 		return NAN;
-	return cycles / reference * result->cpu.tsc_khz / 1e6;
+	return cycles / reference * result->parts->cpu.tsc_khz / 1e6;
 }
 
 static enum rawpmu_status
@@ -127,10 +130,11 @@ warn_of_disagreement(struct rawpmu_result *result,
 {
 	double low = NAN, high = NAN;
 
-	if (result->plan.pass_count < 2)
+	if (result->parts->plan.pass_count < 2)
 		return RAWPMU_OK;
-	for (size_t i = 0; i < result->plan.pass_count; i++) {
-		int slot = result->plan.passes[i].riders[agreement->rider];
+	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
+		int slot =
+			result->parts->plan.passes[i].riders[agreement->rider];
 		double median = slot == RAWPMU_NO_SLOT ?
 					NAN :
 					per_copy(result, i, slot).median;
@@ -159,9 +163,10 @@ static enum rawpmu_status warn_of_events(struct rawpmu_result *result,
 {
 	enum rawpmu_status status = RAWPMU_OK;
 
-	for (size_t i = 0; i < result->plan.event_count && !status; i++) {
+	for (size_t i = 0; i < result->parts->plan.event_count && !status;
+	     i++) {
 		const struct rawpmu_planned_event *event =
-			&result->plan.events[i];
+			&result->parts->plan.events[i];
 
 		if (!counts_kernel(&result->summaries[i].counter))
 			status = rawpmu_result_warn(
@@ -193,11 +198,11 @@ static enum rawpmu_status warn_of_run(struct rawpmu_result *result,
 			" samples, baselines included, are void and left out (NMI %" PRIu64
 			", SMI %" PRIu64 ", tampered with %" PRIu64 ")",
 			all->voided, all->nmi, all->smi, all->tampered);
-	if (!status && result->foreign_writes)
+	if (!status && result->parts->foreign_writes)
 		status = rawpmu_result_warn(
 			result, error,
 			"something else wrote to the PMU during the run, last to MSR %#x; stop tools that use /dev/cpu/*/msr",
-			result->foreign_msr);
+			result->parts->foreign_msr);
 	if (!status && result->state == RAWPMU_STATE_ADVISORY)
 		status = rawpmu_result_warn(
 			result, error,
@@ -205,20 +210,20 @@ static enum rawpmu_status warn_of_run(struct rawpmu_result *result,
 	return status;
 }
 
-enum rawpmu_status rawpmu_result_summarise(struct rawpmu_result *result,
-					   struct rawpmu_error *error)
+enum rawpmu_status rawpmu_result_finish(struct rawpmu_result *result,
+					struct rawpmu_error *error)
 {
 	struct rawpmu_disturbances all = {};
 	bool any_counted = false;
 
-	result->summaries =
-		calloc(result->plan.event_count, sizeof(*result->summaries));
+	result->summaries = calloc(result->parts->plan.event_count,
+				   sizeof(*result->summaries));
 	if (!result->summaries)
 		return rawpmu_no_memory(error);
 	tally_samples(result, &all);
-	for (size_t i = 0; i < result->plan.event_count; i++) {
+	for (size_t i = 0; i < result->parts->plan.event_count; i++) {
 		result->summaries[i] =
-			summarise_event(result, &result->plan.events[i]);
+			summarise_event(result, &result->parts->plan.events[i]);
 		any_counted |= !isnan(result->summaries[i].median);
 	}
 	if (!any_counted && result->interrupted)

@@ -6,6 +6,7 @@
 
 #include "lib/error.h"
 #include "options.h"
+#include "output.h"
 #include "progress.h"
 
 static const char usage[] =
@@ -42,11 +43,9 @@ enum {
 	OPT_CODE,
 	OPT_CONFIG,
 	OPT_CPU,
-	OPT_CSV,
 	OPT_EVENT_DIR,
 	OPT_FORCE,
 	OPT_INIT,
-	OPT_JSON,
 	OPT_LOOP,
 	OPT_RING,
 	OPT_TIMEOUT,
@@ -62,13 +61,12 @@ static const struct option long_options[] = {
 	{ "code", required_argument, NULL, OPT_CODE },
 	{ "config", required_argument, NULL, OPT_CONFIG },
 	{ "cpu", required_argument, NULL, OPT_CPU },
-	{ "csv", no_argument, NULL, OPT_CSV },
 	{ "event-dir", required_argument, NULL, OPT_EVENT_DIR },
 	{ "events", required_argument, NULL, 'e' },
 	{ "force", no_argument, NULL, OPT_FORCE },
 	{ "help", no_argument, NULL, 'h' },
 	{ "init", required_argument, NULL, OPT_INIT },
-	{ "json", no_argument, NULL, OPT_JSON },
+	OUTPUT_LONG_OPTIONS,
 	{ "loop", required_argument, NULL, OPT_LOOP },
 	{ "ring", required_argument, NULL, OPT_RING },
 	{ "samples", required_argument, NULL, 'n' },
@@ -82,7 +80,7 @@ static const struct option long_options[] = {
 
 struct run_options {
 	struct rawpmu_request request;
-	enum rawpmu_format format;
+	struct output output;
 	char *events;
 	bool help;
 };
@@ -94,17 +92,6 @@ static enum rawpmu_status set_once(const char *name, const char **field,
 	if (*field)
 		return rawpmu_bad_input(error, "%s is given twice", name);
 	*field = text;
-	return RAWPMU_OK;
-}
-
-static enum rawpmu_status set_format(struct run_options *options,
-				     enum rawpmu_format format,
-				     struct rawpmu_error *error)
-{
-	if (options->format && options->format != format)
-		return rawpmu_bad_input(error,
-					"give --json or --csv, not both");
-	options->format = format;
 	return RAWPMU_OK;
 }
 
@@ -173,10 +160,6 @@ static enum rawpmu_status take_option(int option, char **argv,
 		request->baseline = second ? RAWPMU_BASELINE_EMPTY :
 					     RAWPMU_BASELINE_DOUBLE;
 		return status;
-	case OPT_JSON:
-		return set_format(options, RAWPMU_FORMAT_JSON, error);
-	case OPT_CSV:
-		return set_format(options, RAWPMU_FORMAT_CSV, error);
 	case OPT_WAIT:
 		request->wait = true;
 		return RAWPMU_OK;
@@ -187,7 +170,8 @@ static enum rawpmu_status take_option(int option, char **argv,
 		options->help = true;
 		return RAWPMU_OK;
 	default:
-		return option_refuse(option, argv, error);
+		return output_take_option(&options->output, option, argv,
+					  error);
 	}
 }
 
@@ -197,7 +181,6 @@ static enum rawpmu_status measure_and_print(struct run_options *options,
 	struct rawpmu_result *result;
 	struct progress progress;
 	enum rawpmu_status status;
-	const char *warning;
 
 	options->request.events = options->events;
 	progress_begin(&progress, &options->request);
@@ -206,9 +189,7 @@ static enum rawpmu_status measure_and_print(struct run_options *options,
 	if (status)
 		return status;
 
-	status = rawpmu_result_print(result, options->format, stdout, error);
-	for (size_t i = 0; (warning = rawpmu_result_warning(result, i)); i++)
-		fprintf(stderr, "rawpmu: warning: %s\n", warning);
+	status = output_deliver(&options->output, result, error);
 	rawpmu_result_free(result);
 	return status;
 }
@@ -220,7 +201,7 @@ enum rawpmu_status command_run(int argc, char **argv,
 	enum rawpmu_status status = RAWPMU_OK;
 	int option;
 
-	while (!status && (option = getopt_long(argc, argv, "-:e:n:h",
+	while (!status && (option = getopt_long(argc, argv, "-:e:n:o:h",
 						long_options, NULL)) != -1)
 		status = take_option(option, argv, &options, error);
 	/* What follows "--" is a file, whatever it looks like. */

@@ -35,7 +35,7 @@ void rawpmu_report_csv(const struct rawpmu_result *result, FILE *out)
 {
 	fputs("name,counter,selector,pass,samples,overhead,min,median,p99,max,clock_ghz,cpu,brand\n",
 	      out);
-	for (size_t i = 0; i < result->plan.event_count; i++) {
+	for (size_t i = 0; i < result->parts->plan.event_count; i++) {
 		const struct rawpmu_summary *event = &result->summaries[i];
 
 		print_text(event->name, out);
@@ -50,8 +50,8 @@ void rawpmu_report_csv(const struct rawpmu_result *result, FILE *out)
 		print_number(event->p99, out);
 		print_number(event->max, out);
 		print_number(round(result->clock_ghz * 1000) / 1000, out);
-		fprintf(out, "%u,", result->cpu.cpu);
-		print_text(result->cpu.brand, out);
+		fprintf(out, "%u,", result->parts->cpu.cpu);
+		print_text(result->parts->cpu.brand, out);
 		fputc('\n', out);
 	}
 }

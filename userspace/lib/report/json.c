@@ -54,10 +54,10 @@ static json_t *result_json(const struct rawpmu_result *result)
 {
 	const struct rawpmu_disturbances *voids = &result->disturbances;
 	json_t *events = json_array(), *warnings = json_array();
-	const struct rawpmu_info *cpu = &result->cpu;
+	const struct rawpmu_info *cpu = &result->parts->cpu;
 	bool sees_smis = cpu->cpu_flags & RAWPMU_CPU_SMI_COUNT;
 
-	for (size_t i = 0; i < result->plan.event_count; i++)
+	for (size_t i = 0; i < result->parts->plan.event_count; i++)
 		events = append(events, event_json(&result->summaries[i]));
 	for (size_t i = 0; i < result->warning_count; i++)
 		warnings = append(warnings, json_string(result->warnings[i]));
@@ -77,7 +77,7 @@ static json_t *result_json(const struct rawpmu_result *result)
 		"baseline", result->baseline == RAWPMU_BASELINE_DOUBLE ? "double" : "empty",
 		"unroll", result->unroll,
 		"loop", result->loop,
-		"passes", (int)result->plan.pass_count,
+		"passes", (int)result->parts->plan.pass_count,
 		"clock_ghz", real_or_null(result->clock_ghz),
 		"void",
 			"samples", (json_int_t)voids->voided,

@@ -40,10 +40,11 @@ static struct columns fit_columns(const struct rawpmu_result *result)
 {
 	struct columns columns = { .name_width = text_width("event"),
 				   .decimals = USUAL_DECIMALS,
-				   .with_pass = result->plan.pass_count > 1 };
+				   .with_pass = result->parts->plan.pass_count >
+						1 };
 	int whole_digits = 0;
 
-	for (size_t i = 0; i < result->plan.event_count; i++) {
+	for (size_t i = 0; i < result->parts->plan.event_count; i++) {
 		const struct rawpmu_summary *event = &result->summaries[i];
 		struct figures figures = figures_of(event);
 
@@ -67,8 +68,9 @@ static struct columns fit_columns(const struct rawpmu_result *result)
 
 static void print_heading(const struct rawpmu_result *result, FILE *out)
 {
-	fprintf(out, "%s, CPU %u%s\n", result->cpu.brand, result->cpu.cpu,
-		result->cpu.cpu_flags & RAWPMU_CPU_HYPERVISOR ?
+	fprintf(out, "%s, CPU %u%s\n", result->parts->cpu.brand,
+		result->parts->cpu.cpu,
+		result->parts->cpu.cpu_flags & RAWPMU_CPU_HYPERVISOR ?
 			", virtual PMU" :
 			"");
 	fprintf(out,
@@ -107,9 +109,9 @@ static void print_footing(const struct rawpmu_result *result, FILE *out)
 {
 	fprintf(out, "\n%" PRIu64 " %s%s, %" PRIu64 " void%s. ",
 		result->samples, result->samples == 1 ? "sample" : "samples",
-		result->plan.pass_count > 1 ? " a pass" : "",
+		result->parts->plan.pass_count > 1 ? " a pass" : "",
 		result->disturbances.voided,
-		result->cpu.cpu_flags & RAWPMU_CPU_SMI_COUNT ?
+		result->parts->cpu.cpu_flags & RAWPMU_CPU_SMI_COUNT ?
 			"" :
 			" (SMIs unknown)");
 	if (isnan(result->clock_ghz))
@@ -130,7 +132,7 @@ void rawpmu_report_table(const struct rawpmu_result *result, FILE *out)
 	for (int n = 0; n < FIGURES; n++)
 		fprintf(out, "  %*s", columns.figure_width, titles[n]);
 	fputc('\n', out);
-	for (size_t i = 0; i < result->plan.event_count; i++)
+	for (size_t i = 0; i < result->parts->plan.event_count; i++)
 		print_row(&result->summaries[i], &columns, out);
 	print_footing(result, out);
 }
