@@ -371,7 +371,7 @@ int rawpmu_emit(struct rawpmu_text *text, const struct rawpmu_harness *harness,
 void rawpmu_locate(const struct rawpmu_layout *layout,
 		   struct rawpmu_fault *fault)
 {
-	u64 offset = fault->ip - fault->code;
+	__u64 offset = fault->ip - fault->code;
 
 	if (offset < layout->init || offset >= layout->end) {
 		fault->place = RAWPMU_PLACE_ELSEWHERE;

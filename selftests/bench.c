@@ -112,7 +112,8 @@ static void sample_nothing(const void *samples)
 	struct rawpmu_result *result;
 	struct rawpmu_error error;
 
-	request.body.binary_file = "/dev/null";
+	request.binary_file = "/dev/null";
+	request.warmup = 10;
 	request.events = SEVEN_EVENTS;
 	request.samples = *(const uint32_t *)samples;
 	must(!rawpmu_measure(&request, &result, &error));

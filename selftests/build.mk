@@ -11,7 +11,7 @@ MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS]) \
 	$(PROBE_MODULES:=/Kbuild) $(wildcard $(PROBE_MODULES:=/*.c))
 
 BUILD_PACKAGES := gcc libc6-dev binutils libjansson-dev libelf-dev
-TEST_PACKAGES += g++ util-linux procps
+TEST_PACKAGES += clang g++ util-linux procps
 
 TEST_SOURCES := $(wildcard selftests/*/*_test.c)
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
@@ -34,6 +34,23 @@ $(TEST_PROGRAMS:=.o) $(TEST_LIB_OBJECTS): | $(KSELFTEST)
 $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 	@echo "  LD      $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(USER_LIBS) $(TEST_LIBS) -o $@
+
+# One marked program for each compiler and level: marked-g++-O2 and so on.
+MARKED := $(foreach cc,gcc g++ clang,$(foreach level,O0 O1 O2 O3 Os,\
+	$(BUILD)/selftests/subjects/marked-$(cc)-$(level)))
+SUBJECTS := $(MARKED) $(BUILD)/selftests/subjects/functions.o
+$(TEST_PROGRAMS): | $(SUBJECTS)
+
+$(BUILD)/selftests/subjects/marked-%: selftests/subjects/marked.c \
+		userspace/include/rawpmu_region.h
+	@mkdir -p $(@D)
+	@$(subst -, -,$*) $(if $(findstring ++,$*),-x c++ -std=c++11,-std=c99 -D_GNU_SOURCE) \
+		-Wall -Wextra -Wshadow -pedantic -Werror -Iuserspace/include -pthread $< -o $@
+
+# As a user would make it.
+$(BUILD)/selftests/subjects/functions.o: selftests/subjects/functions.c
+	@mkdir -p $(@D)
+	@$(CC) -O2 -fno-stack-protector -fcf-protection=none -ffunction-sections -c $< -o $@
 
 -include $(TEST_PROGRAMS:=.d) $(TEST_LIB_OBJECTS:.o=.d)
 

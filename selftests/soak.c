@@ -56,11 +56,12 @@ static bool measure(const char *snippet, uint32_t samples)
 	struct rawpmu_error error;
 	bool exact;
 
-	request.body.binary_file = snippet;
+	request.binary_file = snippet;
 	request.events = "instructions,branches";
 	request.samples = samples;
 	request.wait = true;
-	request.cpu = (int)random() % (measured_cpu() + 1);
+	request.warmup = 10;
+	request.cpus = random() % 2 ? "0" : "1";
 	request.window = random() % 3;
 	if (snippet != good)
 		request.timeout_ms = RAWPMU_MIN_TIMEOUT_MS;

@@ -8,9 +8,9 @@ USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DRAWPMU_VERSION='"$(VERSION)"' \
 	-Iuapi -Iuserspace/include -Iuserspace
 USER_LIBS = -ljansson -lelf -lm
 
-LIB_SOURCES := $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
+LIB_SOURCES := module/emit.c $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
 TOOL_SOURCES := $(wildcard userspace/tool/*.c)
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/userspace/lib/embedded.o
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 
 userspace: $(BUILD)/rawpmu $(BUILD)/librawpmu.a $(BUILD)/examples/ioctl
@@ -19,6 +19,18 @@ $(BUILD)/%.o: %.c dkms.conf userspace/build.mk
 	@echo "  CC      $<"
 	@mkdir -p $(@D)
 	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# It is started from memory, so the library needs no installed helper.
+RUNNER := $(BUILD)/userspace/lib/run/runner/main
+
+$(RUNNER): $(RUNNER).o
+	@echo "  LD      $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -s $< -o $@
+
+$(BUILD)/userspace/lib/embedded.o: userspace/lib/embedded.S $(RUNNER) \
+		$(wildcard userspace/lib/code/ring0*)
+	@echo "  AS      $<"
+	@$(CC) -DRUNNER=$(RUNNER) -c $< -o $@
 
 $(BUILD)/librawpmu.a: $(LIB_OBJECTS)
 	@echo "  AR      $@"
@@ -34,6 +46,6 @@ $(BUILD)/examples/ioctl: examples/ioctl.c uapi/rawpmu.h
 	@mkdir -p $(@D)
 	@$(CC) -Iuapi $(WARNINGS) $(CFLAGS) $(LDFLAGS) $< -o $@
 
--include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)
+-include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d) $(RUNNER).d
 
 .PHONY: userspace

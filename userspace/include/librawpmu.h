@@ -6,7 +6,7 @@
  *	struct rawpmu_result *result;
  *	struct rawpmu_error error;
  *
- *	request.body.assembly = "add rax, rbx";
+ *	request.assembly = "add rax, rbx";
  *	if (rawpmu_measure(&request, &result, &error))
  *		errx(error.status, "%s", error.message);
  *	rawpmu_result_print(result, RAWPMU_FORMAT_TABLE, stdout, &error);

@@ -13,6 +13,8 @@
 #include "sysfile.h"
 
 #define NMI_WATCHDOG "/proc/sys/kernel/nmi_watchdog"
+#define RDPMC_ACCESS(pmu) "/sys/bus/event_source/devices/" pmu "/rdpmc"
+#define RDPMC_FOR_ALL "2"
 #define RETRY_MS 50
 /* How long another of us may be between its turn and its claim. */
 #define HANDOVER_RETRIES 60
@@ -109,6 +111,16 @@ enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 		rawpmu_release(ownership);
 		return error->status;
 	}
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership, struct rawpmu_error *error)
+{
+	/* A hybrid CPU's two PMUs share the one setting. */
+	const char *path = access(RDPMC_ACCESS("cpu_core"), F_OK) ? RDPMC_ACCESS("cpu") : RDPMC_ACCESS("cpu_core");
+
+	if (!rawpmu_guardian_change(&ownership->guardian, path, RDPMC_FOR_ALL))
+		return rawpmu_fail(error, "cannot allow RDPMC at ring 3 through %s: %m; that needs root, and the kernel's own PMU driver", path);
 	return RAWPMU_OK;
 }
 

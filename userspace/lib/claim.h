@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Gets the PMU: takes its turn, pauses the NMI watchdog, and claims. */
+/* Gets the PMU, and changes the system settings that stand in the way. */
 #ifndef RAWPMU_LIB_CLAIM_H
 #define RAWPMU_LIB_CLAIM_H
 
@@ -17,6 +17,8 @@ struct rawpmu_ownership {
 enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 				const struct rawpmu_request *request,
 				struct rawpmu_error *error);
+/* Lets every process use RDPMC, until the release. Call it before any START. */
+enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership, struct rawpmu_error *error);
 /* Unmap the samples first. Returns whether the system's settings are back. */
 bool rawpmu_release(struct rawpmu_ownership *ownership);
 

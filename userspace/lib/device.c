@@ -152,14 +152,18 @@ enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 	case RAWPMU_REASON_LOCKDOWN:
 		return rawpmu_fail(
 			error,
-			"kernel lockdown forbids this (see /sys/kernel/security/lockdown); boot without lockdown= and with Secure Boot off");
+			"kernel lockdown forbids this (see /sys/kernel/security/lockdown); under 'integrity', --ring 3, --probe, stat and record work. Or boot without lockdown= and with Secure Boot off");
 	case RAWPMU_REASON_SIGNATURES:
 		return rawpmu_fail(
 			error,
-			"the kernel enforces module signatures, which rules out uploaded code; boot without module.sig_enforce");
+			"the kernel enforces module signatures, which rules out uploaded code; use --ring 3 or --probe, or boot without module.sig_enforce");
 	case RAWPMU_REASON_NO_GUARD:
 		return rawpmu_fail(error, "code cannot be run safely here: %s",
 				   no_guard_text(detail));
+	case RAWPMU_REASON_NO_PROBE:
+		return rawpmu_fail(error, "the probe's module was unloaded during the run");
+	case RAWPMU_REASON_PROBE_FAILED:
+		return rawpmu_fail(error, "the probe's set-up failed: %s", strerror((int)detail));
 	case RAWPMU_REASON_NONE:
 		return rawpmu_fail(error, RAWPMU_DEVICE ": %m");
 	default:
@@ -184,5 +188,18 @@ enum rawpmu_status rawpmu_device_call(int fd, unsigned long request,
 	cause = errno;
 	status = rawpmu_explain_refusal(arg, error);
 	errno = cause;
+	return status;
+}
+
+enum rawpmu_status rawpmu_device_ask(unsigned long request, struct rawpmu_head *arg,
+				     struct rawpmu_error *error)
+{
+	enum rawpmu_status status;
+	int device;
+
+	if (rawpmu_device_open(&device, error))
+		return error->status;
+	status = rawpmu_device_call(device, request, arg, error);
+	close(device);
 	return status;
 }

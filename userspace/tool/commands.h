@@ -10,6 +10,8 @@ typedef enum rawpmu_status command_fn(int argc, char **argv,
 
 command_fn command_decode;
 command_fn command_events;
+command_fn command_record;
 command_fn command_run;
+command_fn command_stat;
 
 #endif

@@ -10,7 +10,12 @@ static const struct command {
 	command_fn *run;
 	const char *purpose;
 } commands[] = {
-	{ "run", command_run, "measure a snippet of code at ring 0" },
+	{ "run", command_run,
+	  "measure a snippet, a C function or a kernel probe" },
+	{ "record", command_record,
+	  "measure the regions that a program marks" },
+	{ "stat", command_stat,
+	  "count a whole command, user and kernel apart" },
 	{ "events", command_events,
 	  "find events; show their encodings and counters" },
 	{ "decode", command_decode, "explain the value of a PMU register" },
@@ -49,7 +54,7 @@ static enum rawpmu_status dispatch(int argc, char **argv,
 
 int main(int argc, char **argv)
 {
-	struct rawpmu_error error;
+	struct rawpmu_error error = {};
 	enum rawpmu_status status;
 
 	if (argc < 2) {
@@ -61,5 +66,5 @@ int main(int argc, char **argv)
 		status = rawpmu_fail(&error, "cannot write the output: %m");
 	if (status)
 		fprintf(stderr, "rawpmu: %s\n", error.message);
-	return status;
+	return error.command_status ?: (int)status;
 }

@@ -66,17 +66,6 @@ enum rawpmu_status option_milliseconds(const char *name, const char *text,
 	return RAWPMU_OK;
 }
 
-enum rawpmu_status option_either(const char *name, const char *text,
-				 const char *first, const char *second,
-				 int *index, struct rawpmu_error *error)
-{
-	*index = !strcasecmp(text, second);
-	if (*index || !strcasecmp(text, first))
-		return RAWPMU_OK;
-	return rawpmu_bad_input(error, "%s takes %s or %s, not '%s'", name,
-				first, second, text);
-}
-
 enum rawpmu_status option_append(char **list, const char *text,
 				 struct rawpmu_error *error)
 {

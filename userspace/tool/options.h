@@ -14,10 +14,6 @@ enum rawpmu_status option_number(const char *name, const char *text,
 enum rawpmu_status option_milliseconds(const char *name, const char *text,
 				       uint32_t *value,
 				       struct rawpmu_error *error);
-/* Sets *index to 0 for `first` and to 1 for `second`. */
-enum rawpmu_status option_either(const char *name, const char *text,
-				 const char *first, const char *second,
-				 int *index, struct rawpmu_error *error);
 /* Adds `text` to a comma-separated list on the heap. */
 enum rawpmu_status option_append(char **list, const char *text,
 				 struct rawpmu_error *error);

@@ -3,11 +3,12 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
-#define QUIET_START_MS 300
-#define REDRAW_MS 100
+#include "lib/seconds.h"
+
+#define QUIET_START_SECONDS 0.3
+#define REDRAW_SECONDS 0.1
 #define ERASE_LINE "\r\033[K"
 
 static volatile sig_atomic_t interrupted;
@@ -15,14 +16,6 @@ static volatile sig_atomic_t interrupted;
 static void note_interrupt(int signal_number)
 {
 	interrupted = signal_number;
-}
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
 }
 
 static void draw(uint64_t done, uint64_t total)
@@ -43,10 +36,16 @@ static bool report(void *context, uint64_t done, uint64_t total)
 {
 	struct progress *progress = context;
 
-	if (progress->on_terminal && now_ms() >= progress->next_draw_ms) {
+	/* A command has the terminal to itself. */
+	if (total && progress->for_command) {
+		if (progress->drawn)
+			fputs(ERASE_LINE, stderr);
+		progress->drawn = false;
+	} else if (progress->on_terminal &&
+		   rawpmu_seconds() >= progress->next_draw) {
 		draw(done, total);
 		progress->drawn = true;
-		progress->next_draw_ms = now_ms() + REDRAW_MS;
+		progress->next_draw = rawpmu_seconds() + REDRAW_SECONDS;
 	}
 	return !interrupted;
 }
@@ -59,7 +58,8 @@ void progress_begin(struct progress *progress, struct rawpmu_request *request)
 
 	*progress = (struct progress){
 		.on_terminal = isatty(STDERR_FILENO),
-		.next_draw_ms = now_ms() + QUIET_START_MS,
+		.for_command = request->command,
+		.next_draw = rawpmu_seconds() + QUIET_START_SECONDS,
 	};
 	request->progress = report;
 	request->context = progress;

@@ -8,7 +8,8 @@
 struct progress {
 	bool on_terminal;
 	bool drawn;
-	uint64_t next_draw_ms;
+	bool for_command;
+	double next_draw;
 };
 
 void progress_begin(struct progress *progress, struct rawpmu_request *request);

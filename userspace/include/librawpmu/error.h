@@ -13,7 +13,8 @@ enum rawpmu_status {
 
 struct rawpmu_error {
 	enum rawpmu_status status;
-	char message[1020]; /* the cause and the remedy; no final newline */
+	int command_status; /* of a measured command that failed too, or 0 */
+	char message[1016]; /* the cause and the remedy; no final newline */
 };
 
 #endif

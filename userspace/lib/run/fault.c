@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-#include "error.h"
+#include "lib/error.h"
 
 #define VECTOR_BREAKPOINT 3
+#define VECTOR_PROTECTION 13
 #define VECTOR_PAGE_FAULT 14
 #define PAGE_FAULT_WRITE (1 << 1)
 #define PAGE_FAULT_FETCH (1 << 4)
@@ -20,7 +21,7 @@ static const struct exception {
 	[1] = { "debug trap", "the trap flag, or int1" },
 	[2] = { "NMI",
 		"outside the code, which could not go on; run it again" },
-	[3] = { "breakpoint", "a jump out of the snippet" },
+	[3] = { "breakpoint", "a jump out of the code" },
 	[6] = { "invalid opcode", NULL },
 	[7] = { "device not available", "AMX, which is not supported" },
 	[8] = { "double fault", NULL },
@@ -37,9 +38,21 @@ static const struct exception {
 	[21] = { "control protection fault", NULL },
 };
 
-static void describe_place(const struct rawpmu_fault *fault,
-			   char text[PHRASE_SIZE])
+static void describe_place(const struct rawpmu_accident *accident, char text[PHRASE_SIZE])
 {
+	const struct rawpmu_fault *fault = &accident->fault;
+
+	if (*accident->function) {
+		snprintf(text, PHRASE_SIZE, "at %s", accident->function);
+		return;
+	}
+	if (fault->flags & RAWPMU_FAULT_PARTNER) {
+		if (fault->place == RAWPMU_PLACE_BODY)
+			snprintf(text, PHRASE_SIZE, "at partner+%u", fault->offset);
+		else
+			snprintf(text, PHRASE_SIZE, "after the partner's code");
+		return;
+	}
 	switch (fault->place) {
 	case RAWPMU_PLACE_INIT:
 		snprintf(text, PHRASE_SIZE, "at init+%u", fault->offset);
@@ -55,16 +68,17 @@ static void describe_place(const struct rawpmu_fault *fault,
 		snprintf(text, PHRASE_SIZE, "just after the body");
 		break;
 	default:
-		snprintf(text, PHRASE_SIZE,
-			 "after a jump or return out of the snippet");
+		snprintf(text, PHRASE_SIZE, "%s", fault->ip || !accident->timeout_ms ? "after a jump or return out of the code" : "at a place that it would not tell");
 	}
 }
 
-static void describe_access(const struct rawpmu_fault *fault,
+static void describe_access(const struct rawpmu_accident *accident,
 			    char text[PHRASE_SIZE])
 {
 	static const char *const pointers[] = { "R14", "RDI", "RSI", "RBP",
 						"RSP" };
+	const struct rawpmu_fault *fault = &accident->fault;
+	uint64_t code_end = fault->place == RAWPMU_PLACE_ELSEWHERE ? fault->code + accident->image_size : fault->ip + GUARD_PAGE_SIZE;
 	const char *verb = "reading";
 	int length;
 
@@ -80,7 +94,7 @@ static void describe_access(const struct rawpmu_fault *fault,
 		long long distance =
 			(long long)(fault->address - fault->areas[i]);
 
-		if (llabs(distance) <=
+		if (fault->areas[i] && llabs(distance) <=
 		    (RAWPMU_AREA_SIZE + GUARD_PAGE_SIZE) / 2) {
 			snprintf(text + length, PHRASE_SIZE - length,
 				 ", %+lld from the middle of %s's 1 MiB area",
@@ -89,20 +103,22 @@ static void describe_access(const struct rawpmu_fault *fault,
 		}
 	}
 	if (fault->address >= fault->code &&
-	    fault->address < fault->ip + GUARD_PAGE_SIZE &&
+	    fault->address < code_end &&
 	    (fault->error_code & PAGE_FAULT_WRITE))
 		snprintf(text + length, PHRASE_SIZE - length,
 			 ", in the code, which is read-only");
 }
 
-static void describe_exception(const struct rawpmu_fault *fault,
-			       const char *place, struct rawpmu_error *error)
+static void describe_exception(const struct rawpmu_accident *accident, const char *place, struct rawpmu_error *error)
 {
+	const struct rawpmu_fault *fault = &accident->fault;
 	struct exception exception = {};
 	char detail[PHRASE_SIZE] = "", code[PHRASE_SIZE] = "";
 
 	if (fault->vector < sizeof(exceptions) / sizeof(*exceptions))
 		exception = exceptions[fault->vector];
+	if (accident->at_ring_3 && fault->vector == VECTOR_PROTECTION)
+		exception.usual_cause = "a non-canonical or misaligned address, or an instruction that needs ring 0";
 	if (fault->flags & RAWPMU_FAULT_SOFTWARE) {
 		if (fault->vector != VECTOR_BREAKPOINT)
 			exception.name = "software interrupt";
@@ -112,7 +128,7 @@ static void describe_exception(const struct rawpmu_fault *fault,
 		snprintf(code, sizeof(code), ", error code 0x%x",
 			 fault->error_code);
 		if (fault->vector == VECTOR_PAGE_FAULT)
-			describe_access(fault, detail);
+			describe_access(accident, detail);
 	}
 	if (exception.usual_cause)
 		snprintf(detail, sizeof(detail), ", usually from %s",
@@ -122,18 +138,18 @@ static void describe_exception(const struct rawpmu_fault *fault,
 			 fault->vector, code);
 }
 
-enum rawpmu_status rawpmu_explain_fault(const struct rawpmu_sampling *sampling,
-					struct rawpmu_error *error)
+enum rawpmu_status rawpmu_explain_accident(const struct rawpmu_accident *accident,
+					   struct rawpmu_error *error)
 {
 	char place[PHRASE_SIZE];
 
-	describe_place(&sampling->fault, place);
-	if (sampling->head.reason == RAWPMU_REASON_FAULT)
-		describe_exception(&sampling->fault, place, error);
-	else
+	describe_place(accident, place);
+	if (accident->timeout_ms)
 		rawpmu_set_error(
 			error, RAWPMU_CODE_FAILED,
 			"timed out %s: one sample took over %u ms; if the code does end, raise --timeout",
-			place, sampling->timeout_ms);
+			place, accident->timeout_ms);
+	else
+		describe_exception(accident, place, error);
 	return RAWPMU_CODE_FAILED;
 }

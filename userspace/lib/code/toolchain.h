@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs as, cc and objdump, never through a shell. */
+#ifndef RAWPMU_LIB_CODE_TOOLCHAIN_H
+#define RAWPMU_LIB_CODE_TOOLCHAIN_H
+
+#include "lib/memfile.h"
+
+/* For a source file, an object or bare code; far above any arena. */
+#define RAWPMU_MAX_CODE_MIB 64
+
+#define RAWPMU_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+struct rawpmu_tool_call {
+	const char *const *argv;
+	const char *input; /* its standard input, or NULL */
+	const struct rawpmu_memfile *files[4]; /* those that argv names */
+};
+
+/*
+ * Returns RAWPMU_BAD_INPUT if the tool ran and failed. `printed` is then, as on
+ * success, all that it printed. Free it in any case.
+ */
+enum rawpmu_status rawpmu_tool_call(const struct rawpmu_tool_call *call,
+				    char **printed, struct rawpmu_error *error);
+
+#endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Takes samples at ring 3, with code that the library emits. It is a program of
+ * its own because only exec gives a launch fresh addresses.
+ */
+#include "protocol.h"
+
+#include <dlfcn.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <ucontext.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+#define STACK_AREA (RAWPMU_AREAS - 1)
+#define SIGNAL_STACK_SIZE (1 << 17)
+#define CLEAN_FLAGS 2
+
+static struct runner_memory *memory;
+static bool has_object;
+
+/* The measured code may have broken anything, so the sure part comes first. */
+static void say_last_words(int signal_number, siginfo_t *info, void *context)
+{
+	const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+	struct runner_last_words *words = &memory->last_words;
+	Dl_info place;
+
+	__writeeflags(CLEAN_FLAGS);
+	/* One that was sent is no fault. The second time, it kills. */
+	if (signal_number != RUNNER_TIMEOUT_SIGNAL && info->si_code <= 0) {
+		raise(signal_number);
+		return;
+	}
+	words->vector = registers[REG_TRAPNO];
+	words->error_code = registers[REG_ERR];
+	words->ip = registers[REG_RIP];
+	words->address = registers[REG_CR2];
+	words->signal_number = signal_number;
+	if (has_object && dladdr((void *)(uintptr_t)words->ip, &place)) {
+		strncpy(words->library, basename(place.dli_fname),
+			sizeof(words->library) - 1);
+		strncpy(words->symbol, place.dli_sname ?: "",
+			sizeof(words->symbol) - 1);
+		words->offset = words->ip -
+				(uintptr_t)(place.dli_sname ? place.dli_saddr :
+							      place.dli_fbase);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+static void catch_accidents(void)
+{
+	const int signals[] = { SIGSEGV, SIGBUS,  SIGILL,
+				SIGFPE,	 SIGTRAP, RUNNER_TIMEOUT_SIGNAL };
+	const struct sigaction action = {
+		.sa_sigaction = say_last_words,
+		.sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND)
+	};
+	static char stack[SIGNAL_STACK_SIZE];
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) },
+		    NULL);
+	for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++)
+		sigaction(signals[i], &action, NULL);
+}
+
+/* Returns its address. */
+static char *load_object(const char *path)
+{
+	void *object = dlopen(path, RTLD_NOW);
+	struct link_map *map;
+	Dl_info place;
+
+	if (!object || dlinfo(object, RTLD_DI_LINKMAP, &map) ||
+	    !dladdr(map->l_ld, &place))
+		errx(EXIT_FAILURE, "%s", dlerror());
+	return place.dli_fbase;
+}
+
+/* Next to the object, if any, since the text calls into it directly. */
+static void map_memory(int fd, char *object)
+{
+	size_t size = lseek(fd, 0, SEEK_END);
+
+	memory = mmap(object ? object - size : NULL, size,
+		      PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED ||
+	    mprotect(memory->text, size - sizeof(*memory),
+		     PROT_READ | PROT_EXEC))
+		err(EXIT_FAILURE, "cannot map the measuring code");
+	close(fd);
+	memory->address = (uintptr_t)memory;
+	memory->object_address = (uintptr_t)object;
+}
+
+/* As the module's: zeros, with a guard page on each side. */
+static void renew_areas(void)
+{
+	const size_t stride = RAWPMU_AREA_SIZE + RUNNER_PAGE_SIZE;
+	static char *room;
+
+	if (!room)
+		room = mmap(NULL, RAWPMU_AREAS * stride + RUNNER_PAGE_SIZE,
+			    PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (int i = 0; i < RAWPMU_AREAS; i++) {
+		char *area = room + i * stride + RUNNER_PAGE_SIZE;
+
+		if (room == MAP_FAILED ||
+		    mmap(area, RAWPMU_AREA_SIZE, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE,
+			 -1, 0) == MAP_FAILED)
+			err(EXIT_FAILURE, "cannot map the data areas");
+		memory->frame.areas[i] = (uintptr_t)area + RAWPMU_AREA_SIZE / 2;
+	}
+}
+
+/* So that no page fault falls into a sample. */
+static void begin_pass(const struct runner_order *order)
+{
+	if (!has_object)
+		renew_areas();
+	memset(memory->slots, 0, order->slots_used);
+	for (uint32_t i = 0; i < order->text_used; i += RUNNER_PAGE_SIZE)
+		(void)*(volatile uint8_t *)&memory->text[i];
+}
+
+/* Returns how many samples it took. */
+static uint32_t run_batch(const struct runner_order *order, uint32_t wanted)
+{
+	uint8_t *first = memory->slots + order->taken * order->sample_size;
+	struct rawpmu_frame *frame = &memory->frame;
+	bool migrated = sched_getcpu() != (int)order->cpu;
+	uint32_t taken;
+
+	/* A function runs on the real stack, below our own frames. */
+	if (has_object)
+		frame->areas[STACK_AREA] =
+			((uintptr_t)__builtin_frame_address(0) -
+			 RUNNER_PAGE_SIZE) &
+			~15UL;
+	frame->cursor = (uintptr_t)first;
+	frame->end = frame->cursor + wanted * order->sample_size;
+	frame->batch = ++memory->batches;
+	frame->deadline = __rdtsc() + order->batch_ticks;
+	((void (*)(void))(memory->text + order->entry))();
+	__writeeflags(CLEAN_FLAGS);
+
+	taken = (frame->cursor - (uintptr_t)first) / order->sample_size;
+	if (migrated || sched_getcpu() != (int)order->cpu)
+		for (uint32_t i = 0; i < taken; i++)
+			((struct rawpmu_sample *)(first +
+						  i * order->sample_size))
+				->flags |= RAWPMU_SAMPLE_MIGRATED;
+	return taken;
+}
+
+static void take_samples(struct runner_order *order)
+{
+	uint64_t end = __rdtsc() + order->slice_ticks;
+
+	do {
+		if (order->warmup)
+			order->warmup -= run_batch(order, MIN(order->warmup,
+							      order->count));
+		else
+			order->taken +=
+				run_batch(order, order->count - order->taken);
+	} while (order->taken < order->count && __rdtsc() < end);
+}
+
+int main(int argc, char **argv)
+{
+	char turn = 0;
+	int socket;
+
+	if (argc < 3)
+		return EXIT_FAILURE;
+	program_invocation_short_name = "rawpmu";
+	prctl(PR_SET_NAME, "rawpmu-runner");
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	/* The library decides what Ctrl-C means. */
+	signal(SIGINT, SIG_IGN);
+	socket = (int)strtol(argv[2], NULL, 10);
+	fcntl(socket, F_SETFD, FD_CLOEXEC);
+	has_object = argv[3];
+	map_memory((int)strtol(argv[1], NULL, 10),
+		   has_object ? load_object(argv[3]) : NULL);
+	catch_accidents();
+
+	while (send(socket, &turn, 1, MSG_NOSIGNAL) == 1 &&
+	       TEMP_FAILURE_RETRY(recv(socket, &turn, 1, 0)) == 1)
+		if (memory->order.count)
+			take_samples(&memory->order);
+		else
+			begin_pass(&memory->order);
+	return EXIT_SUCCESS;
+}
