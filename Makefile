@@ -20,6 +20,7 @@ clean:
 
 include userspace/build.mk
 include userspace/events.mk
+include userspace/install/install.mk
 include selftests/build.mk
 include selftests/lint.mk
 

@@ -4,7 +4,8 @@
 LINTS := lint-format lint-checkpatch lint-shell lint-sparse lint-tidy
 files-named = $(shell find $(1) -type f \( $(2) \) | sort)
 C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[ch]' ! -name '*.mod.c')
-SHELL_FILES = .ci/run $(call files-named,selftests examples,-name '*.sh')
+SHELL_FILES = .ci/run $(call files-named,debian examples selftests userspace,$\
+	-name '*.sh' -o -name '*.bash' -o -name '*.p*inst')
 KERNEL_FILES = module/% uapi/% $(PROBE_MODULES:=/%)
 # The PMU model is compiled as part of QEMU, whose headers it needs.
 TIDY_FILES = $(filter-out $(KERNEL_FILES) selftests/vm/model/%,$(filter %.c,$(C_FILES)))

@@ -34,10 +34,6 @@ events: $(BUILD)/index-events
 	echo "$$from" >$(BUILD)/events.source; \
 	cp "$$from/mapfile.csv" $$to
 
-install-events: events
-	install -D -m 644 -t "$(DESTDIR)$(or $(PREFIX),/usr/local)/share/rawpmu/events" \
-		$(BUILD)/events/*
-
 $(BUILD)/fuzz/events: selftests/fuzz/events.c $(EVENT_LAYER) \
 		$(wildcard userspace/lib/events/*.h) uapi/rawpmu.h
 	@selftests/install-packages.sh clang libclang-rt-dev libjansson-dev
@@ -63,4 +59,4 @@ bench-events: $(BUILD)/bench-events events
 -include $(BUILD)/userspace/lib/events/indexer/main.d
 -include $(BUILD)/selftests/unit/plan_bench.d
 
-.PHONY: events install-events fuzz bench-events
+.PHONY: events fuzz bench-events

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2153,SC2154 # install.sh sets the variables
+#
+# What is installed, and where. Each function fills an empty folder.
+
+# copy_sources FOLDER PATH...: without what a build has left among them.
+copy_sources() {
+	mkdir -p "$1"
+	tar -c --dereference --exclude-from=.gitignore --exclude-backups \
+		--mode=u=rwX,go=rX "${@:2}" | tar -x --no-same-owner -C "$1"
+}
+
+stage_module() {
+	copy_sources "$1" dkms.conf Kbuild module uapi userspace/install/keep-probe-files.sh
+}
+
+escape_for_pkg_config() {
+	# shellcheck disable=SC2001 # ${x//y/&} needs bash 5.2
+	sed "s/[ \"'#\\\\]/\\\\&/g" <<<"$1"
+}
+
+# The library is static, so all that it needs is in Libs.
+print_pkg_config() {
+	cat <<-END
+		prefix=$(escape_for_pkg_config "$PREFIX")
+		libdir=$(escape_for_pkg_config "${LIBDIR/#"$PREFIX"\//\$\{prefix\}/}")
+		includedir=\${prefix}/include
+		eventdir=\${prefix}/share/rawpmu/events
+
+		Name: librawpmu
+		Description: Measure code with the x86 core PMU
+		Version: $RAWPMU_VERSION
+		Cflags: -I\${includedir}
+		Libs: -L\${libdir} -lrawpmu $RAWPMU_LIBS
+	END
+}
+
+stage_userspace() {
+	local prefix=$1$PREFIX libdir=$1$LIBDIR
+
+	command -v help2man >/dev/null || die "help2man is not installed; it makes the man pages"
+	install -D -t "$prefix/bin" "$RAWPMU_BUILD/rawpmu"
+	install -D -m 644 -t "$prefix/share/rawpmu/events" "$RAWPMU_BUILD"/events/*
+	install -D -m 644 "$here/completion.bash" "$prefix/share/bash-completion/completions/rawpmu"
+	"$here/man-pages.sh" "$RAWPMU_BUILD/rawpmu" "$prefix/share/man/man1"
+	copy_sources "$prefix/share/doc/rawpmu" README.md LICENSES docs examples
+
+	copy_sources "$prefix/include" -C userspace/include . -C "$PWD/uapi" .
+	install -D -m 644 -t "$libdir" "$RAWPMU_BUILD/librawpmu.a"
+	mkdir "$libdir/pkgconfig"
+	print_pkg_config >"$libdir/pkgconfig/librawpmu.pc"
+}
