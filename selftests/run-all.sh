@@ -50,6 +50,7 @@ for shape in ${SHAPES:-$($vm --list-shapes)}; do
 	done
 done
 start_job unit env RAWPMU_BUILD="$build" RAWPMU="$build/rawpmu" selftests/run-programs.sh unit
+start_job install selftests/install/quick.sh "$build"
 wait
 
 cat "$logs"/*.tap | selftests/tally.sh | tail -n 1
