@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := rawpmu.o
-rawpmu-y := $(addprefix module/, access.o areas.o arena.o arena_text.o \
+rawpmu-y := $(addprefix module/, access.o amd.o areas.o arena.o arena_text.o \
 	buffer.o claim.o counting.o device.o emit.o guard.o guard_entry.o \
-	image.o intel.o lane.o main.o nmi.o partner.o pmu.o prefetch.o probe.o \
-	probe_batch.o probe_builtin.o refusal.o run.o sampling.o sysfs.o \
-	timeout.o upload.o write_watch.o)
+	image.o intel.o intel_discover.o lane.o main.o nmi.o partner.o \
+	placeholder.o pmu.o prefetch.o probe.o probe_batch.o probe_builtin.o \
+	refusal.o run.o sampling.o sysfs.o timeout.o upload.o write_watch.o)
 
 # objtool decodes every byte of the arena, at about 200 MB of memory a MiB.
 RAWPMU_ARENA_KB ?= 1024

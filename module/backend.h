@@ -6,8 +6,11 @@
 #ifndef RAWPMU_BACKEND_H
 #define RAWPMU_BACKEND_H
 
+#include <linux/bitops.h>
 #include <linux/bug.h>
 #include <rawpmu.h>
+
+#include "msr.h"
 
 struct rawpmu_msr_list {
 	unsigned int count;
@@ -34,8 +37,48 @@ struct rawpmu_caps {
 	u32 smi_count_msr;
 	u32 prefetch_msr;
 	u32 prefetch_bits; /* those that disable a prefetcher on some model */
-	u32 general_counter_msr; /* the first, as wide as it can be written */
+	/* Those of the first counter of each kind, and the step to the next. */
+	u32 select_msr;
+	u32 general_counter_msr; /* as wide as it can be written */
+	u32 fixed_counter_msr;
+	u32 msr_step;
+	u64 reloadable; /* gate bits: counters that an overflow can reload */
 };
+
+static inline u32 rawpmu_select_msr(const struct rawpmu_caps *caps, u32 index)
+{
+	return caps->select_msr + index * caps->msr_step;
+}
+
+static inline u32 rawpmu_general_msr(const struct rawpmu_caps *caps, u32 index)
+{
+	return caps->general_counter_msr + index * caps->msr_step;
+}
+
+static inline u32 rawpmu_fixed_msr(const struct rawpmu_caps *caps, u32 index)
+{
+	return caps->fixed_counter_msr + index * caps->msr_step;
+}
+
+static inline bool rawpmu_is_select_msr(const struct rawpmu_caps *caps, u32 msr)
+{
+	u32 offset = msr - caps->select_msr;
+
+	return offset % caps->msr_step == 0 &&
+	       offset / caps->msr_step < fls(caps->info.general_mask);
+}
+
+/* A hypervisor can announce counters that it does not emulate. */
+static inline void rawpmu_drop_absent_general(struct rawpmu_caps *caps)
+{
+	unsigned int i;
+
+	for (i = 0; i < fls(caps->info.general_mask); i++)
+		if (!rawpmu_msr_exists(rawpmu_select_msr(caps, i)) ||
+		    !rawpmu_msr_exists(rawpmu_general_msr(caps, i)) ||
+		    !rawpmu_counter_is_readable(i))
+			caps->info.general_mask &= ~BIT(i);
+}
 
 /* A counter set, in terms of registers. */
 struct rawpmu_program {
@@ -49,7 +92,7 @@ struct rawpmu_program {
 };
 
 struct rawpmu_backend {
-	/* The first select and counter, as perf's reservation knows them. */
+	/* The first select and counter of a row that perf's reservation knows. */
 	u32 reserve_select_msr;
 	u32 reserve_counter_msr;
 
@@ -68,6 +111,7 @@ struct rawpmu_backend {
 	bool (*affects_counts)(u32 msr);
 };
 
+extern const struct rawpmu_backend rawpmu_amd_backend;
 extern const struct rawpmu_backend rawpmu_intel_backend;
 
 #endif

@@ -10,6 +10,7 @@
 #include <asm/nmi.h>
 
 #include "claim.h"
+#include "placeholder.h"
 #include "pmu.h"
 #include "refusal.h"
 #include "sysfs.h"
@@ -95,25 +96,33 @@ static int prove_exclusion(void)
 	}
 }
 
+static void let_perf_in(void)
+{
+	rawpmu_placeholders_remove();
+	release_counters(general_counters());
+	WRITE_ONCE(state, RAWPMU_STATE_FREE);
+}
+
 static int lock_perf_out(void)
 {
-	int proof;
+	int proof, err;
 
 	if (!reserve_counters())
 		return -EBUSY;
 	proof = prove_exclusion();
-	if (proof < 0) {
-		release_counters(general_counters());
-		return proof;
-	}
-	WRITE_ONCE(state, proof);
-	return 0;
+	err = proof == RAWPMU_STATE_ADVISORY ? rawpmu_placeholders_place() :
+					       min(proof, 0);
+	if (err)
+		let_perf_in();
+	else
+		WRITE_ONCE(state, proof);
+	return err;
 }
 
-static void let_perf_in(void)
+/* With hold=1, CPUs may have come and gone since the load. */
+static int keep_perf_out(void)
 {
-	release_counters(general_counters());
-	WRITE_ONCE(state, RAWPMU_STATE_FREE);
+	return state == RAWPMU_STATE_ADVISORY ? rawpmu_placeholders_place() : 0;
 }
 
 static void set_owner(struct file *file)
@@ -131,7 +140,7 @@ static int take_unowned(struct file *file, struct rawpmu_head *head)
 
 	if (suspending)
 		return rawpmu_refuse(head, RAWPMU_REASON_SUSPENDING, 0);
-	err = hold ? 0 : lock_perf_out();
+	err = hold ? keep_perf_out() : lock_perf_out();
 	if (err == -EBUSY)
 		return rawpmu_refuse(head, RAWPMU_REASON_PERF_BUSY, 0);
 	if (err)

@@ -60,6 +60,31 @@ static __always_inline bool rawpmu_msr_try_write(u32 msr, u64 value)
 	return !err;
 }
 
+static __always_inline bool rawpmu_counter_is_readable(u32 rdpmc_index)
+{
+	u32 low, high;
+	int err = 0;
+
+	asm volatile("1: rdpmc\n2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE,
+					   %[err])
+		     : [err] "+r"(err), "=&a"(low), "=&d"(high)
+		     : "c"(rdpmc_index));
+	return !err;
+}
+
 /* clang-format on */
+
+static inline bool rawpmu_msr_exists(u32 msr)
+{
+	u64 value;
+
+	return rawpmu_msr_try_read(msr, &value);
+}
+
+static inline bool rawpmu_msr_among(u32 msr, u32 first, u32 count)
+{
+	return msr - first < count;
+}
 
 #endif

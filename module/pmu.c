@@ -38,23 +38,31 @@ struct cpu_pmu {
 
 static const struct rawpmu_backend *const backends[] = {
 	&rawpmu_intel_backend,
+	&rawpmu_amd_backend,
 };
 
 const struct rawpmu_backend *rawpmu_backend __ro_after_init;
 struct rawpmu_caps rawpmu_load_caps __ro_after_init;
 static struct cpu_pmu __percpu *pmus __ro_after_init;
 
-int __init rawpmu_pmu_init(void)
+static void __init choose_backend(void *unused)
 {
 	unsigned int i;
 
-	preempt_disable();
 	for (i = 0; i < ARRAY_SIZE(backends) && !rawpmu_backend; i++)
 		if (backends[i]->discover(&rawpmu_load_caps))
 			rawpmu_backend = backends[i];
-	preempt_enable();
+}
+
+int __init rawpmu_pmu_init(void)
+{
+	/* Not wherever insmod runs: on a hybrid CPU, the caps would vary. */
+	cpus_read_lock();
+	smp_call_function_single(cpumask_first(cpu_online_mask), choose_backend,
+				 NULL, 1);
+	cpus_read_unlock();
 	if (!rawpmu_backend) {
-		pr_err("no PMU: Intel perfmon version 2 or later is needed; a virtual machine must be given one\n");
+		pr_err("no PMU: Intel perfmon version 2 or later, or AMD Zen, is needed; a virtual machine must be given one\n");
 		return -ENODEV;
 	}
 	pmus = alloc_percpu(struct cpu_pmu);
@@ -192,7 +200,6 @@ int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
 	int err;
 
 	if (!rawpmu_in_range(head, &set->count, 1, RAWPMU_MAX_COUNTERS) ||
-
 	    !rawpmu_is_zero(head, set->counters + set->count,
 			    (RAWPMU_MAX_COUNTERS - set->count) *
 				    sizeof(*set->counters)))
@@ -226,7 +233,7 @@ void rawpmu_pmu_open_gate(void)
 		set_gate(pmu, true);
 }
 
-/* Each of the next three returns the register that failed, or 0. */
+/* Each of the next four returns the register that failed, or 0. */
 
 static u32 save_registers(struct cpu_pmu *pmu)
 {
@@ -271,6 +278,19 @@ static u32 read_back_controls(const struct rawpmu_msr_list *controls)
 		if (rawpmu_msr_read(controls->entries[i].msr) !=
 		    controls->entries[i].value)
 			return controls->entries[i].msr;
+	return 0;
+}
+
+/* A gate that will not open would leave every count at a plausible 0. */
+static u32 try_gate(struct cpu_pmu *pmu)
+{
+	u32 msr = pmu->caps.gate_msr;
+	u64 mask = pmu->program.gate_mask;
+
+	if (msr && (!rawpmu_msr_try_write(msr, mask) ||
+		    (mask & ~rawpmu_msr_read(msr))))
+		return msr;
+	set_gate(pmu, false);
 	return 0;
 }
 
@@ -321,6 +341,8 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	/* Reading back catches a hypervisor that drops writes. */
 	if (!msr)
 		msr = read_back_controls(&pmu->program.controls);
+	if (!msr)
+		msr = try_gate(pmu);
 	if (!msr &&
 	    !rawpmu_prefetch_stop(&pmu->caps, pmu->program.prefetchers_off,
 				  &pmu->prefetchers_stopped))

@@ -6,7 +6,7 @@
 
 #include "backend.h"
 
-/* Both are set at load. The caps are those of the CPU that loaded us. */
+/* Both are set at load. The caps are those of the first online CPU. */
 extern const struct rawpmu_backend *rawpmu_backend;
 extern struct rawpmu_caps rawpmu_load_caps;
 

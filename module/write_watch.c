@@ -5,6 +5,7 @@
  * write_msr tracepoint misses neither, for perf or for write() on
  * /dev/cpu/N/msr. That driver's X86_IOC_WRMSR_REGS bypasses it.
  */
+#include <linux/preempt.h>
 #include <linux/tracepoint.h>
 #include <asm/msr-trace.h>
 
@@ -13,6 +14,9 @@
 
 static void on_msr_write(void *unused, unsigned int msr, u64 value, int failed)
 {
+	/* perf's NMI handler shuts the gate only for as long as it runs itself. */
+	if (in_nmi() && msr == rawpmu_load_caps.gate_msr)
+		return;
 	if (!failed && rawpmu_backend->affects_counts(msr))
 		rawpmu_pmu_note_foreign_write(msr);
 }

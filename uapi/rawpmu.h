@@ -161,8 +161,8 @@ struct rawpmu_info {
 enum rawpmu_state {
 	RAWPMU_STATE_FREE = 0,
 	RAWPMU_STATE_EXCLUSIVE = 1, /* perf was seen to be locked out */
-	RAWPMU_STATE_ADVISORY =
-		2, /* perf can get in; its writes are detected */
+	/* perf can open events. They do not run, and its writes are detected. */
+	RAWPMU_STATE_ADVISORY = 2,
 };
 
 struct rawpmu_claim {

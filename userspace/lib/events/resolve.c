@@ -222,7 +222,7 @@ static void fit_to_zen(struct rawpmu_event *event,
 	if (code != ZEN_RETIRED_FLOPS && code != ZEN_ALLOCATED_MABS)
 		return;
 	event->need.merged = true;
-	event->need.counters &= EVEN_COUNTERS & target->cpu.general_mask >> 1;
+	event->need.counters &= EVEN_COUNTERS & (target->cpu.general_mask >> 1);
 	if (spec->alone)
 		refuse(event, "it takes two counters, so it cannot be alone");
 }

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RAWPMU_INTEL_H
+#define RAWPMU_INTEL_H
+
+#include "backend.h"
+
+/* As many as the register addresses, and a struct rawpmu_msr_list, hold. */
+#define INTEL_LEGACY_GENERAL 8U
+#define INTEL_MAX_GENERAL 12U
+#define INTEL_MAX_FIXED 7U
+
+#define INTEL_FIRST_GATE_BIT_OF_FIXED 32
+#define INTEL_RDPMC_FIXED BIT(30)
+
+/* From version 6, each counter has four registers in a row. */
+#define INTEL_V6_GENERAL 0x1900
+#define INTEL_V6_FIXED 0x1980
+#define INTEL_V6_COUNT 0x100
+#define INTEL_V6_STEP 4
+#define INTEL_V6_TO_SELECT 1
+#define INTEL_V6_TO_RELOAD_CAUSES 2
+
+bool rawpmu_intel_discover(struct rawpmu_caps *caps);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RAWPMU_PLACEHOLDER_H
+#define RAWPMU_PLACEHOLDER_H
+
+/*
+ * Gives one to each online CPU that has none. -EBUSY means that a pinned event
+ * is in the way. Those that were placed stay, even after a failure.
+ */
+int rawpmu_placeholders_place(void);
+void rawpmu_placeholders_remove(void);
+
+#endif
