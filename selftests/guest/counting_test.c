@@ -5,12 +5,14 @@
 
 #define ITERATIONS 2000000UL
 
-/* User instructions on fixed counter 0, and user branches on general 1. */
+/* User instructions and user branches, the second on general counter 1. */
 static struct rawpmu_counter_set user_events(void)
 {
 	struct rawpmu_counter_set set = {};
 
-	set.counters[add_fixed(&set, 0)].config = RAWPMU_FIXED_USER;
+	set.counters[add_instructions(&set)].config =
+		is_amd() ? INSTRUCTIONS | RAWPMU_SELECT_USER :
+			   RAWPMU_FIXED_USER;
 	set.counters[add_general(&set, 1, 0)].config = BRANCHES |
 						       RAWPMU_SELECT_USER;
 	return set;
@@ -68,9 +70,8 @@ PMU_TEST(totals_survive_a_wrap)
 
 	bare_claim(&bare);
 	pin_to(measured_cpu());
-	msr_write(MSR_FIXED_COUNTER(0),
-		  (1ULL << bare.info.counter_width) - 1000);
-	msr_write(MSR_COUNTER(1), (uint32_t)-1000);
+	preset_counter(&bare, MSR_INSTRUCTIONS_COUNTER, 1000);
+	preset_counter(&bare, MSR_COUNTER(1), 1000);
 	ASSERT_EQ(0, counters_start(bare.fd, &set, &cpu, 1));
 	spin(ITERATIONS);
 	EXPECT_LT(msr_read(MSR_COUNTER(1)), 1ULL << 32);
@@ -84,8 +85,10 @@ PMU_TEST(a_counting_cpu_is_not_given_a_second_job)
 	const struct rawpmu_counter_set set = user_events();
 	struct rawpmu_snapshot seen;
 	struct bare bare;
+	uint64_t idle;
 
 	bare_claim(&bare);
+	idle = msr_read_on(other_cpu(), MSR_INSTRUCTIONS_CONTROL);
 	ASSERT_TRUE(bare_counts_exactly(&bare));
 	ASSERT_EQ(0, counters_start(bare.fd, &set, &cpus[1], 1));
 	EXPECT_EQ(EBUSY, bare_sample(&bare, 0, 1));
@@ -95,7 +98,7 @@ PMU_TEST(a_counting_cpu_is_not_given_a_second_job)
 	EXPECT_EQ(EBUSY, counters_start(bare.fd, &set, cpus, 2));
 	EXPECT_EQ(EBADFD,
 		  counters_read(bare.fd, RAWPMU_IOC_SNAPSHOT, cpus, 1, &seen));
-	EXPECT_EQ(0, msr_read_on(other_cpu(), MSR_FIXED_CONTROL));
+	EXPECT_EQ(idle, msr_read_on(other_cpu(), MSR_INSTRUCTIONS_CONTROL));
 
 	/* A bad pointer must not cost the counts. */
 	EXPECT_EQ(EFAULT,

@@ -9,26 +9,14 @@
 /* Intel's memory events fit the first four counters only. */
 #define MEMORY_COUNTERS 4
 
-#define for_each_window()                                                    \
-	for (int window = RAWPMU_WINDOW_GATE; window <= RAWPMU_WINDOW_RDPMC; \
-	     window++)
-
-static const struct answer {
+struct answer {
 	uint64_t event, per_copy;
-} answers[] = { { INSTRUCTIONS, 7 },
-		{ BRANCHES, 1 },
-		{ LOADS, 2 },
-		{ STORES, 3 } };
+};
 
 static struct code mixture(void)
 {
 	return CODE("mov rax, [r14]; mov rbx, [rsi]; mov [rdi], rax;"
 		    "mov [rdi + 8], rbx; mov [rbp], rax; jmp 2f; 2: nop");
-}
-
-static int general_counters(const struct bare *bare)
-{
-	return __builtin_popcount(bare->info.general_mask);
 }
 
 static void prepare_pair(struct bare *bare, struct code init, struct code body)
@@ -46,12 +34,16 @@ static uint64_t difference(struct bare *bare, int slot)
 /* Each counter gets another event, so that a mix-up of slots shows. */
 static bool rotation_counts_right(struct bare *bare, int window, int rotation)
 {
+	const struct answer answers[] = { { INSTRUCTIONS, 7 },
+					  { BRANCHES, 1 },
+					  { LOADS, 2 },
+					  { STORES, 3 } };
 	const struct answer *expected[RAWPMU_MAX_COUNTERS] = { &answers[0] };
 	bool right = true;
 
 	bare_reset(bare);
 	bare->run.window = window;
-	for (int i = general_counters(bare) - 1; i >= 0; i--) {
+	for (int i = spare_counters(bare) - 1; i >= 0; i--) {
 		bool memory = i < MEMORY_COUNTERS &&
 			      counts_loads_and_stores(&bare->info);
 		const struct answer *answer =
@@ -88,13 +80,19 @@ PMU_TEST(cycles_are_plausible)
 	for_each_window() {
 		bare_reset(&bare);
 		bare.run.window = window;
-		add_fixed(&bare.run.set, 1);
-		add_fixed(&bare.run.set, 2);
+		if (is_amd()) {
+			add_general(&bare.run.set, 0, CYCLES);
+		} else {
+			add_fixed(&bare.run.set, 1);
+			add_fixed(&bare.run.set, 2);
+		}
 		prepare_pair(&bare, NO_CODE,
 			     CODE(".rept 100; add rax, rbx; .endr"));
 		/* A chain of one-cycle additions. */
 		EXPECT_GT(difference(&bare, 1), additions * 9 / 10);
 		EXPECT_LT(difference(&bare, 1), additions * 2);
+		if (is_amd())
+			continue;
 		EXPECT_GT(difference(&bare, 2), additions / 8);
 		EXPECT_LT(difference(&bare, 2), additions * 8);
 	}
@@ -106,22 +104,27 @@ PMU_TEST(counts_survive_a_wrap)
 	const struct code wrapping = CODE(
 		"xor ecx, ecx; rdpmc; test edx, edx; jz 2f; .fill 1000, 1, 0x90;"
 		"lfence; rdpmc; test edx, edx; jz 3f; 2: ud2; 3:");
+	/* With no gate, the counters have run on by the time that init does. */
+	const struct code init =
+		has_gate() ?
+			NO_CODE :
+			CODE("mov ecx, 0xc0010201; mov edx, 0xffff; mov eax, -500;"
+			     ".rept 6; wrmsr; add ecx, 2; .endr");
 	const uint64_t instructions = 1008, headroom = 500;
 	struct bare bare;
 
 	bare_claim(&bare);
-	msr_write(MSR_FIXED_COUNTER(0),
-		  (1ULL << bare.info.counter_width) - headroom);
-	for (int i = 0; i < general_counters(&bare); i++)
-		msr_write(MSR_COUNTER(i), (uint32_t)-headroom);
+	preset_counter(&bare, MSR_INSTRUCTIONS_COUNTER, headroom);
+	for (int i = 0; i < spare_counters(&bare); i++)
+		preset_counter(&bare, MSR_COUNTER(i), headroom);
 
 	for_each_window() {
 		bare_reset(&bare);
 		bare.run.window = window;
-		for (int i = 0; i < general_counters(&bare); i++)
+		for (int i = 0; i < spare_counters(&bare); i++)
 			add_general(&bare.run.set, i, INSTRUCTIONS);
 		bare_routine(&bare, NO_CODE, wrapping, 0);
-		bare_routine(&bare, NO_CODE, wrapping, 1);
+		bare_routine(&bare, init, wrapping, 1);
 		bare_prepare(&bare);
 		for (int slot = 0; slot < (int)bare.run.set.count; slot++) {
 			uint64_t overhead = bare_count(&bare, 0, slot);
@@ -139,6 +142,7 @@ PMU_TEST(the_gate_window_does_not_grow_with_the_counters)
 	uint64_t alone;
 	struct bare bare;
 
+	NEEDS(has_gate(), "this CPU has no global control");
 	bare_claim(&bare);
 	if (!in_test_machine() && (bare.info.cpu_flags & RAWPMU_CPU_HYPERVISOR))
 		SKIP(return,
@@ -149,7 +153,7 @@ PMU_TEST(the_gate_window_does_not_grow_with_the_counters)
 	alone = bare_count(&bare, 0, 0);
 	EXPECT_GT(alone, 0);
 
-	for (int i = 0; i < general_counters(&bare); i++)
+	for (int i = 0; i < spare_counters(&bare); i++)
 		add_general(&bare.run.set, i, INSTRUCTIONS);
 	bare_prepare(&bare);
 	for (int slot = 0; slot < (int)bare.run.set.count; slot++)
@@ -157,7 +161,7 @@ PMU_TEST(the_gate_window_does_not_grow_with_the_counters)
 				     bare_count(&bare, 0, slot), alone));
 }
 
-PMU_TEST(the_default_window_is_the_gate_except_under_a_hypervisor)
+PMU_TEST(the_default_window_is_the_gate_if_there_is_one_and_no_hypervisor)
 {
 	struct bare bare;
 	bool virtual;
@@ -167,8 +171,11 @@ PMU_TEST(the_default_window_is_the_gate_except_under_a_hypervisor)
 			  shape_is("virtual") :
 			  bare.info.cpu_flags & RAWPMU_CPU_HYPERVISOR;
 	ASSERT_TRUE(bare_counts_exactly(&bare));
-	EXPECT_EQ(virtual ? RAWPMU_WINDOW_RDPMC : RAWPMU_WINDOW_GATE,
+	EXPECT_EQ(virtual || !has_gate() ? RAWPMU_WINDOW_RDPMC :
+					   RAWPMU_WINDOW_GATE,
 		  bare.run.window);
+	bare.run.window = RAWPMU_WINDOW_GATE;
+	EXPECT_EQ(has_gate() ? 0 : EINVAL, call(bare.fd, PREPARE, &bare.run));
 }
 
 PMU_TEST(loops_multiply_and_init_is_not_counted)

@@ -73,8 +73,7 @@ PMU_TEST(an_smi_at_any_instruction_leaves_no_wrong_sample)
 	bare_claim(&bare);
 	if (!(bare.info.cpu_flags & RAWPMU_CPU_SMI_COUNT))
 		SKIP(return, "this CPU does not count SMIs");
-	for (int window = RAWPMU_WINDOW_GATE; window <= RAWPMU_WINDOW_RDPMC;
-	     window++) {
+	for_each_window() {
 		struct census census =
 			sweep(&bare, window,
 			      CODE(ARM_ONCE_A_CALL(MODEL_MSR_SMI_AFTER)),
@@ -93,8 +92,7 @@ PMU_TEST(an_smi_between_samples_spoils_none_and_is_no_tampering)
 
 	NEEDS_TEST_MACHINE("it raises SMIs");
 	bare_claim(&bare);
-	for (int window = RAWPMU_WINDOW_GATE; window <= RAWPMU_WINDOW_RDPMC;
-	     window++) {
+	for_each_window() {
 		uint64_t expected = prepare_with_init(
 			&bare, window, CODE(RAISE(MODEL_MSR_SMI_AFTER)));
 		struct census census = {};
@@ -185,8 +183,7 @@ PMU_TEST(code_that_reprograms_the_pmu_voids_its_samples)
 	uint64_t expected;
 
 	bare_claim(&bare);
-	expected = prepare_with_init(&bare, RAWPMU_WINDOW_DEFAULT,
-				     CODE(RAISE(MSR_FIXED_CONTROL)));
+	expected = prepare_with_init(&bare, RAWPMU_WINDOW_DEFAULT, sabotage());
 	ASSERT_EQ(0, bare_sample(&bare, 1, 50));
 	take_census(&bare, 50, expected, RAWPMU_SAMPLE_TAMPERED, &census);
 	EXPECT_EQ(50, census.voided);
@@ -198,8 +195,7 @@ static void *tamper(void *msr)
 	long long samples = sysfs_number("stats/samples");
 
 	pin_to(other_cpu());
-	must_become(msr_read(MSR_FIXED_CONTROL) &&
-		    sysfs_number("stats/samples") > samples);
+	must_become(sysfs_number("stats/samples") > samples);
 	msr_write(*(uint32_t *)msr, 0);
 	samples = sysfs_number("stats/samples");
 	must_become(sysfs_number("stats/samples") > samples + 10);
@@ -213,21 +209,21 @@ static void ignore(int signal_number)
 
 PMU_TEST(a_write_through_dev_msr_voids_samples_and_the_run_recovers)
 {
-	uint32_t targets[] = { MSR_FIXED_CONTROL, MSR_GLOBAL_CONTROL,
-			       MSR_FIXED_COUNTER(0), MSR_SELECT(0) };
+	uint32_t targets[] = { MSR_INSTRUCTIONS_CONTROL, MSR_SELECT(0),
+			       MSR_INSTRUCTIONS_COUNTER, MSR_GLOBAL_CONTROL };
 	struct rawpmu_registers seen = { .cpu = measured_cpu() };
 	struct bare bare;
 
 	signal(SIGUSR1, ignore);
 	bare_claim(&bare);
-	for (size_t i = 0; i < LENGTH(targets); i++) {
+	for (size_t i = 0; i < LENGTH(targets) - !has_gate(); i++) {
 		struct census census = {};
 		pthread_t thread;
 		uint64_t expected;
 
 		bare_reset(&bare);
-		bare.run.window = i % 2 ? RAWPMU_WINDOW_RDPMC :
-					  RAWPMU_WINDOW_GATE;
+		bare.run.window = i % 2 || !has_gate() ? RAWPMU_WINDOW_RDPMC :
+							 RAWPMU_WINDOW_GATE;
 		bare.run.capacity = 100000;
 		bare_routine(&bare, NO_CODE, CODE("nop"), 10);
 		bare.run.routines[0].loops = 100000;
@@ -276,26 +272,27 @@ PMU_TEST(it_voids_snapshots_even_if_undone_or_aimed_at_a_counter)
 
 	bare_claim(&bare);
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
-		  flags_after_writes(&bare, MSR_FIXED_CONTROL, false));
-	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
-		  flags_after_writes(&bare, MSR_GLOBAL_CONTROL, false));
+		  flags_after_writes(&bare, MSR_INSTRUCTIONS_CONTROL, false));
+	if (has_gate())
+		EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
+			  flags_after_writes(&bare, MSR_GLOBAL_CONTROL, false));
 	if (!(bare.info.features & RAWPMU_FEATURE_WRITE_WATCH))
 		SKIP(return, "this kernel has no tracepoints");
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
-		  flags_after_writes(&bare, MSR_FIXED_CONTROL, true));
+		  flags_after_writes(&bare, MSR_INSTRUCTIONS_CONTROL, true));
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED,
-		  flags_after_writes(&bare, MSR_FIXED_COUNTER(0), false));
+		  flags_after_writes(&bare, MSR_INSTRUCTIONS_COUNTER, false));
 }
 
 PMU_TEST(so_does_a_counter_that_the_msr_drivers_ioctl_sets_back)
 {
 	const uint32_t cpu = measured_cpu();
-	uint32_t registers[8] = { [1] = MSR_FIXED_COUNTER(0) };
+	uint32_t registers[8] = { [1] = MSR_INSTRUCTIONS_COUNTER };
 	struct rawpmu_snapshot seen;
 	struct bare bare;
 
 	bare_claim(&bare);
-	msr_write(MSR_FIXED_COUNTER(0), 1ULL << 36);
+	msr_write(MSR_INSTRUCTIONS_COUNTER, 1ULL << 36);
 	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
 	ASSERT_EQ(0, ioctl(msr_device(cpu), X86_IOC_WRMSR_REGS, registers));
 	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));

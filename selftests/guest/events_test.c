@@ -3,6 +3,7 @@
  * Named events, from the list to the registers. The PMU model counts each at a
  * rate that follows from its selector and extra MSR, and at 0 on a wrong counter.
  */
+#include "bare.h"
 #include "fixture.h"
 #include "tool.h"
 #include "unit/event_support.h"
@@ -199,30 +200,23 @@ PMU_TEST(the_extra_registers_are_restored)
 
 static bool is_modelled(uint64_t selector)
 {
-	static const uint64_t modelled[] = { 0x00c0, 0x003c, 0x013c,
-					     0x00c4, 0x81d0, 0x82d0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(modelled); i++)
-		if ((selector & MODEL_EVENT_BITS) == modelled[i])
-			return true;
-	return !selector;
+	return model_event_of(selector, is_amd()) != MODEL_EVENT_UNMODELLED ||
+	       (!selector && !is_amd());
 }
 
 /* The model has Linux's counter limits and valid MSR bits, not the lists'. */
-PMU_TEST(every_listed_event_counts)
+static void check_listed_events(struct __test_metadata *_metadata,
+				const char *cpu)
 {
 	json_t *report, *events, *event;
 	struct process run;
 	size_t i;
 
-	NEEDS_TEST_MACHINE("the rates are the model's");
-	if (shape_is("core2"))
-		SKIP(return, "Core 2 has no list");
 	run = tool("run", "-n", "1", "--warmup", "0", "--unroll", "2", "--asm",
-		   "nop", "-e", "*", "--json");
+		   "nop", "-e", "*", "--cpu", cpu, "--json");
 	report = process_json(run);
 	events = json_object_get(report, "events");
-	EXPECT_GT(json_array_size(events), 200);
+	EXPECT_GT(json_array_size(events), shape_is("lunarlake") ? 20 : 100);
 	json_array_foreach(events, i, event) {
 		struct measured seen = measured_of(event);
 		char doubt[128];
@@ -234,6 +228,60 @@ PMU_TEST(every_listed_event_counts)
 			    has_rate(seen, seen.selector, seen.extra_value))
 		TH_LOG("%s on %s", text_at(event, "name"), seen.counter);
 	}
+	json_decref(report);
+}
+
+PMU_TEST(every_listed_event_counts)
+{
+	NEEDS_TEST_MACHINE("the rates are the model's");
+	NEEDS(!shape_is("core2"), "Core 2 has no list");
+	check_listed_events(_metadata, "1");
+	if (shape_is_hybrid())
+		check_listed_events(_metadata, "0");
+}
+
+PMU_TEST(each_core_type_has_its_own_list)
+{
+	struct process elsewhere;
+
+	NEEDS(shape_is("alderlake"), ONLY_AS "alderlake");
+	EXPECT_TRUE(has_rate(
+		find(tool_json(RUN, "nop", "--cpu", "0", "-e", "baclears.any"),
+		     "baclears.any"),
+		0x0160, 0));
+	EXPECT_TRUE(has_rate(
+		find(tool_json(RUN, "nop", "--cpu", "1", "-e", "baclears.any"),
+		     "baclears.any"),
+		0x01e6, 0));
+	elsewhere = tool(RUN, "nop", "--cpu", "1", "-e", "slots");
+	EXPECT_REFUSAL(elsewhere, 2, "only the P-cores have this event");
+}
+
+PMU_TEST(lunar_lake_has_long_umasks_and_more_fixed_counters)
+{
+	struct measured retiring;
+	json_t *report;
+
+	NEEDS(shape_is("lunarlake"), ONLY_AS "lunarlake");
+	report = tool_json(
+		RUN, "nop", "--cpu", "1", "-e",
+		"cpu/event=0xc4,umask=0x111,cmask=2,eq,name=long/,topdown_retiring.all");
+	EXPECT_TRUE(has_rate(find(report, "long"), 0x110020011c4, 0));
+	retiring = find(report, "topdown_retiring.all");
+	EXPECT_STREQ("fixed6", retiring.counter);
+	EXPECT_TRUE(retiring.median == model_unmodelled_rate(0x0700, 0));
+	json_decref(report);
+}
+
+PMU_TEST(zen_has_long_codes_and_merges_counters)
+{
+	json_t *report;
+
+	NEEDS(in_test_machine() && is_amd(), ONLY_AS "zen2 or zen4");
+	report = tool_json(RUN, "nop", "-e", "1C7.01,03.01,03.02,03.04");
+	EXPECT_TRUE(has_rate(find(report, "1C7.01"), 0x1000001c7, 0));
+	EXPECT_TRUE(has_rate(find(report, "03.01"), 0x0103, 0));
+	EXPECT_TRUE(has_rate(find(report, "03.04"), 0x0403, 0));
 	json_decref(report);
 }
 
@@ -258,12 +306,14 @@ PMU_TEST(a_cpu_with_no_list_keeps_generic_and_raw_events)
 PMU_TEST(passes_that_disagree_are_warned_of)
 {
 	/* Two instructions more in the pass that has event 0xc4 on counter 0. */
-	static const char probe[] =
-		"mov ecx, 0x186; rdmsr; cmp al, 0xc4; jne 1f; nop; nop; 1:";
 	static const char two_passes[] = "C4.00.CTR=0,C5.00.CTR=0";
 	struct process uneven, even;
+	char probe[80];
 
 	NEEDS_TEST_MACHINE("on silicon, noise can set the cycles apart");
+	snprintf(probe, sizeof(probe),
+		 "mov ecx, %#x; rdmsr; cmp al, 0xc4; jne 1f; nop; nop; 1:",
+		 MSR_SELECT(0));
 	uneven = tool(RUN, probe, "-e", two_passes);
 	even = tool(RUN, "nop", "-e", two_passes);
 	EXPECT_EQ(0, uneven.status);
@@ -274,31 +324,39 @@ PMU_TEST(passes_that_disagree_are_warned_of)
 
 PMU_TEST(decode_reads_the_live_registers)
 {
+	const char *name = is_amd() ? "PERF_CTL1" : "PERFEVTSEL1";
+	const uint64_t value = BRANCHES | RAWPMU_SELECT_USER;
+	char cpu[16], other[16], address[16], line[64];
 	struct process all, one, elsewhere;
-	char cpu[16], other[16];
 	uint64_t before;
 
 	NEEDS_TEST_MACHINE("it writes a selector behind perf's back");
 	snprintf(cpu, sizeof(cpu), "%d", measured_cpu());
 	snprintf(other, sizeof(other), "%d", other_cpu());
+	snprintf(address, sizeof(address), "%#x", MSR_SELECT(1));
+	snprintf(line, sizeof(line), "(%s) = %#lx\n", address, value);
 	before = msr_read(MSR_SELECT(1));
-	msr_write(MSR_SELECT(1), 0x00c5 | RAWPMU_SELECT_USER);
+	msr_write(MSR_SELECT(1), value);
 	all = tool("decode", "--cpu", cpu);
-	one = tool("decode", "--cpu", cpu, "perfevtsel1");
-	elsewhere = tool("decode", "--cpu", other, "0x187");
+	one = tool("decode", "--cpu", cpu, name);
+	elsewhere = tool("decode", "--cpu", other, address);
 	msr_write(MSR_SELECT(1), before);
 
 	EXPECT_STREQ("", all.err);
-	EXPECT_HAS(all.out, "IA32_PERF_GLOBAL_CTRL (0x38f) = ");
-	EXPECT_HAS(all.out, "fixed1    core cycles: ");
-	EXPECT_HAS(all.out, "IA32_PERFEVTSEL1 (0x187) = 0x100c5\n");
-	EXPECT_EQ(!shape_is("core2"),
+	EXPECT_HAS(all.out, line);
+	EXPECT_EQ(has_gate(),
+		  !!strstr(all.out,
+			   is_amd() ? "0xc0000301" :
+				      "IA32_PERF_GLOBAL_CTRL (0x38f) = "));
+	EXPECT_EQ(!is_amd(), !!strstr(all.out, "fixed1    core cycles: "));
+	EXPECT_EQ(!shape_is("core2") && !is_amd(),
 		  !!strstr(all.out, "MSR_OFFCORE_RSP_1 (0x1a7) = "));
+	EXPECT_HAS(one.out, line);
 	EXPECT_HAS(one.out, "disabled, user only");
-	EXPECT_HAS(one.out, "name      branch-misses\n");
-	EXPECT_EQ(NULL, strstr(one.out, "PERFEVTSEL0"));
-	EXPECT_HAS(elsewhere.out, "IA32_PERFEVTSEL1 (0x187) = ");
-	EXPECT_EQ(NULL, strstr(elsewhere.out, "0x100c5"));
+	EXPECT_HAS(one.out, "name      branches\n");
+	EXPECT_EQ(NULL, strstr(strstr(one.out, " = ") ?: "", "(0x"));
+	EXPECT_HAS(elsewhere.out, address);
+	EXPECT_EQ(NULL, strstr(elsewhere.out, line));
 }
 
 TEST_HARNESS_MAIN

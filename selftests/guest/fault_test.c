@@ -254,8 +254,7 @@ PMU_TEST(indirect_branches_need_no_endbr)
 	struct bare bare;
 
 	msr_try_read(MSR_S_CET, &cet_before);
-	if (shape_is("tigerlake") &&
-	    !strcmp(getenv("RAWPMU_VM_KERNEL") ?: "", "6.12"))
+	if (shape_is("tigerlake") && kernel_is("6.12"))
 		ASSERT_NE(0, cet_before);
 	bare_claim(&bare);
 	bare_routine(

@@ -11,42 +11,69 @@
 #define MSR_DEBUGCTL 0x1d9
 
 struct registers {
-	uint64_t values[32];
+	uint64_t values[40];
+	bool advisory;
 };
 
-static struct registers all_registers(void)
+/* Linux 6.1 does not yet use Lunar Lake's new addresses, which escape the reservation. */
+static bool is_advisory(void)
 {
-	static const uint32_t ranges[][2] = {
-		{ MSR_COUNTER(0), 8 },	     { MSR_SELECT(0), 8 },
-		{ MSR_FIXED_COUNTER(0), 4 }, { MSR_FIXED_CONTROL, 3 },
-		{ RAWPMU_MSR_OFFCORE_0, 2 }, { RAWPMU_MSR_FRONTEND, 1 },
-		{ MSR_TSX_FORCE_ABORT, 1 },  { MSR_DEBUGCTL, 1 },
+	struct bare bare;
+	bool advisory;
+
+	if (in_test_machine())
+		return shape_is("lunarlake") && !kernel_is("6.1");
+	bare_claim(&bare);
+	advisory = !strcmp(sysfs_text("state"), "advisory");
+	bare_close(&bare);
+	return advisory;
+}
+
+/* What perf writes for a placeholder is left out where there is one. */
+static struct registers all_registers(bool advisory)
+{
+	const uint32_t step = MSR_SELECT(1) - MSR_SELECT(0);
+	const struct {
+		uint32_t first, count, step;
+	} ranges[] = {
+		{ MSR_COUNTER(0), 10, step },
+		{ MSR_SELECT(0), 10, step },
+		{ MSR_FIXED_COUNTER(advisory), 7, step },
+		{ MSR_FIXED_CONTROL, 1 },
+		{ MSR_GLOBAL_STATUS, 2 - advisory, 1 },
+		{ RAWPMU_MSR_OFFCORE_0, 2, 1 },
+		{ RAWPMU_MSR_FRONTEND, 1 },
+		{ MSR_TSX_FORCE_ABORT, 1 },
+		{ MSR_DEBUGCTL, 1 },
 	};
-	struct registers registers = {};
+	struct registers registers = { .advisory = advisory };
 	uint64_t *value = registers.values;
 
 	for (size_t i = 0; i < LENGTH(ranges); i++)
-		for (uint32_t n = 0; n < ranges[i][1]; n++)
-			msr_try_read(ranges[i][0] + n, value++);
+		for (uint32_t n = 0; n < ranges[i].count; n++)
+			msr_try_read(ranges[i].first + n * ranges[i].step,
+				     value++);
 	return registers;
 }
 
 static bool registers_equal(const struct registers *before)
 {
-	struct registers now = all_registers();
+	struct registers now = all_registers(before->advisory);
 
-	return !memcmp(before, &now, sizeof(now));
+	return !memcmp(before->values, now.values, sizeof(now.values));
 }
 
 /* Idle, but not all zero, and about to wrap. */
 static struct registers leave_traces(void)
 {
+	bool advisory = is_advisory();
+
 	file_try_write(WATCHDOG, "0");
 	msr_write(MSR_SELECT(1), BRANCHES | RAWPMU_SELECT_USER);
-	msr_write(MSR_COUNTER(0), (uint32_t)-9);
+	msr_write(MSR_COUNTER(0), (1ULL << 48) - 9);
 	msr_write(MSR_COUNTER(1), 12345);
-	msr_write(MSR_FIXED_COUNTER(0), 54321);
-	return all_registers();
+	msr_write(MSR_INSTRUCTIONS_COUNTER, 54321);
+	return all_registers(advisory);
 }
 
 static void use_every_register(struct bare *bare)
@@ -54,10 +81,11 @@ static void use_every_register(struct bare *bare)
 	struct rawpmu_counter_set *set = &bare->run.set;
 
 	for (int i = 1; bare->info.fixed_mask >> i; i++)
-		add_fixed(set, i);
-	for (int i = 0; bare->info.general_mask >> i; i++)
+		if (bare->info.fixed_mask >> i & 1)
+			add_fixed(set, i);
+	for (int i = 0; i < spare_counters(bare); i++)
 		add_general(set, i, INSTRUCTIONS);
-	if (in_test_machine() && !shape_is("core2")) {
+	if (in_test_machine() && !shape_is("core2") && !is_amd()) {
 		struct rawpmu_counter *last = &set->counters[set->count - 1];
 
 		last->config = OFFCORE_EVENT | RAWPMU_SELECT_KERNEL;
@@ -66,18 +94,33 @@ static void use_every_register(struct bare *bare)
 	}
 }
 
+/* It cannot open an event or, failing that, the event never runs. */
+static bool perf_is_kept_out(bool advisory)
+{
+	uint64_t count = 1;
+	int fd;
+
+	pin_to(measured_cpu());
+	fd = perf_open();
+	if (fd < 0)
+		return errno == EBUSY && !advisory;
+	spin(1000);
+	must(read(fd, &count, sizeof(count)) == sizeof(count));
+	close(fd);
+	return advisory && !count;
+}
+
 PMU_TEST(a_claim_locks_out_perf_and_a_second_claim)
 {
 	struct rawpmu_claim second = {};
+	bool advisory = is_advisory();
 	int rival = device_open();
 	struct bare bare;
 
 	EXPECT_TRUE(perf_counts_correctly());
 	bare_claim(&bare);
-	if (!in_test_machine() && !strcmp(sysfs_text("state"), "advisory"))
-		SKIP(return, "this kernel cannot keep perf off this PMU");
-	EXPECT_EQ(-1, perf_open());
-	EXPECT_EQ(EBUSY, errno);
+	EXPECT_STREQ(advisory ? "advisory" : "exclusive", sysfs_text("state"));
+	EXPECT_TRUE(perf_is_kept_out(advisory));
 	EXPECT_EQ(EBUSY, call(rival, CLAIM, &second));
 	EXPECT_EQ(RAWPMU_REASON_OWNED, second.head.reason);
 	EXPECT_EQ(getpid(), second.head.detail);
@@ -85,7 +128,7 @@ PMU_TEST(a_claim_locks_out_perf_and_a_second_claim)
 	EXPECT_EQ(0, try_claim(bare.fd, 0));
 
 	close(rival);
-	EXPECT_EQ(-1, perf_open());
+	EXPECT_TRUE(perf_is_kept_out(advisory));
 	bare_close(&bare);
 	EXPECT_TRUE(perf_counts_correctly());
 }
@@ -94,6 +137,8 @@ PMU_TEST(a_claim_is_refused_while_perf_counts)
 {
 	int fd = device_open(), event;
 
+	NEEDS(!is_advisory(),
+	      "this kernel does not tell whether perf has events");
 	file_try_write(WATCHDOG, "0");
 	event = perf_open();
 	ASSERT_GE(event, 0);
@@ -104,6 +149,62 @@ PMU_TEST(a_claim_is_refused_while_perf_counts)
 	EXPECT_TRUE(perf_counts_correctly());
 	close(event);
 	EXPECT_EQ(0, try_claim(fd, 0));
+}
+
+PMU_TEST(and_while_the_watchdog_runs)
+{
+	int fd = device_open();
+
+	NEEDS(!file_try_write(WATCHDOG, "1"),
+	      "this machine has no NMI watchdog");
+	EXPECT_EQ(RAWPMU_REASON_PERF_BUSY, try_claim(fd, 0));
+	EXPECT_STREQ("free", sysfs_text("state"));
+	EXPECT_TRUE(perf_counts_correctly());
+	file_write(WATCHDOG, "0");
+	EXPECT_EQ(0, try_claim(fd, 0));
+}
+
+PMU_TEST(where_perf_can_open_events_its_writes_are_detected)
+{
+	const uint32_t cpu = measured_cpu();
+	struct rawpmu_snapshot seen;
+	struct bare bare;
+	int event;
+
+	NEEDS(is_advisory(), "this kernel keeps perf from opening events");
+	pin_to(measured_cpu());
+	bare_claim(&bare);
+	event = perf_open();
+	ASSERT_GE(event, 0);
+	/* Nothing of perf's runs within a batch. */
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+	usleep(1000);
+	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, seen.flags);
+	close(event);
+	EXPECT_TRUE(bare_counts_freely(&bare));
+}
+
+PMU_TEST(hold_covers_a_cpu_that_was_offline)
+{
+	bool advisory = is_advisory();
+	struct bare bare;
+
+	NEEDS_TEST_MACHINE("it takes a CPU offline");
+	file_write(WATCHDOG, "0");
+	ASSERT_EQ(0, module_unload());
+	ASSERT_EQ(0, module_load("hold=1"));
+	EXPECT_TRUE(perf_is_kept_out(advisory));
+	pin_to(other_cpu());
+	file_write(CPU_1_ONLINE, "0");
+	file_write(CPU_1_ONLINE, "1");
+	bare_claim(&bare);
+	EXPECT_TRUE(perf_is_kept_out(advisory));
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+	bare_close(&bare);
+	ASSERT_EQ(0, module_unload());
+	EXPECT_TRUE(perf_counts_correctly());
 }
 
 PMU_TEST(a_release_restores_every_register)
@@ -144,7 +245,7 @@ PMU_TEST(so_does_sigkill_in_the_middle_of_a_run)
 		bare.sampling.warmup = RAWPMU_MAX_SAMPLES;
 		_exit(bare_sample(&bare, 0, 1));
 	}
-	must_become(msr_read(MSR_FIXED_CONTROL));
+	must_become(msr_read(MSR_SELECT(1)) & RAWPMU_SELECT_ENABLE);
 	kill(owner, SIGKILL);
 	ASSERT_EQ(owner, waitpid(owner, NULL, 0));
 	EXPECT_STREQ("free", sysfs_text("state"));
@@ -159,6 +260,7 @@ PMU_TEST(a_rejected_extra_msr_is_an_error_and_leaves_no_trace)
 	struct bare bare;
 
 	NEEDS_TEST_MACHINE("which bits are reserved depends on the CPU");
+	NEEDS(!is_amd(), "AMD's events have no extra registers");
 	before = leave_traces();
 	bare_claim(&bare);
 	offcore = &bare.run.set.counters[add_general(&bare.run.set, 0,
@@ -169,6 +271,7 @@ PMU_TEST(a_rejected_extra_msr_is_an_error_and_leaves_no_trace)
 	bare_prepare(&bare);
 	EXPECT_EQ(EIO, bare_sample(&bare, 0, 1));
 	EXPECT_EQ(RAWPMU_MSR_OFFCORE_0, bare.sampling.head.detail);
+	bare_close(&bare);
 	EXPECT_TRUE(registers_equal(&before));
 }
 
@@ -176,28 +279,31 @@ PMU_TEST(overflow_interrupts_stay_off_whatever_the_caller_asks)
 {
 	const uint32_t cpu = measured_cpu();
 	struct rawpmu_counter_set asked;
+	const uint64_t programmed = is_amd() ? 0x4200c0 : RAWPMU_FIXED_KERNEL;
 	uint64_t interrupt_writes = 0;
 	struct bare bare;
 
 	bare_claim(&bare);
-	/* perf leaves the bit in its idle selects, and those would be restored. */
+	/* perf leaves the bit in its idle controls, and those would be restored. */
 	for (int i = 0; bare.info.general_mask >> i; i++)
 		msr_write(MSR_SELECT(i), 0);
+	msr_write(MSR_INSTRUCTIONS_CONTROL, 0);
 	if (in_test_machine())
 		interrupt_writes = msr_read(MODEL_MSR_INTERRUPT_WRITES);
 
-	bare.run.set.counters[0].config |= RAWPMU_FIXED_INTERRUPT;
+	bare.run.set.counters[0].config |= is_amd() ? RAWPMU_SELECT_INTERRUPT :
+						      RAWPMU_FIXED_INTERRUPT;
 	add_general(&bare.run.set, 0,
 		    INSTRUCTIONS | RAWPMU_SELECT_INTERRUPT | RAWPMU_SELECT_PIN);
 	asked = bare.run.set;
 	bare_routine(&bare, NO_CODE, CODE("nop"), 100);
 	bare_prepare(&bare);
 	EXPECT_EQ(0, bare_sample(&bare, 0, 10));
-	EXPECT_EQ(RAWPMU_FIXED_KERNEL, bare.run.set.counters[0].config);
+	EXPECT_EQ(programmed, bare.run.set.counters[0].config);
 	EXPECT_EQ(0x4200c0, bare.run.set.counters[1].config);
 
 	ASSERT_EQ(0, counters_start(bare.fd, &asked, &cpu, 1));
-	EXPECT_EQ(RAWPMU_FIXED_KERNEL, msr_read(MSR_FIXED_CONTROL));
+	EXPECT_EQ(programmed, msr_read(MSR_INSTRUCTIONS_CONTROL));
 	EXPECT_EQ(0x4200c0, msr_read(MSR_SELECT(0)));
 	bare_close(&bare);
 	if (in_test_machine())

@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: MIT
 /* /sys/kernel/rawpmu */
-#include <cpuid.h>
-
 #include "bare.h"
 #include "fixture.h"
 
-PMU_TEST(the_pmu_is_described_as_cpuid_does)
+/* cpus_test.c checks what INFO says. */
+PMU_TEST(the_pmu_is_described_as_that_of_the_first_cpu)
 {
-	unsigned int eax, ebx, ecx, edx;
+	struct rawpmu_info first = {};
 
-	__cpuid(0xa, eax, ebx, ecx, edx);
-	EXPECT_EQ(eax & 0xff, sysfs_number("pmu_version"));
-	EXPECT_EQ(eax >> 8 & 0xff, sysfs_number("general_counters"));
-	EXPECT_EQ(eax >> 16 & 0xff, sysfs_number("counter_width"));
-	EXPECT_EQ(__builtin_popcount(ecx | ((1U << (edx & 0x1f)) - 1)),
+	/* Wherever it was loaded from. */
+	pin_to(measured_cpu());
+	ASSERT_EQ(0, module_unload());
+	ASSERT_EQ(0, module_load(""));
+	ASSERT_EQ(0, call(device_open(), INFO, &first));
+	EXPECT_EQ(first.pmu_version, sysfs_number("pmu_version"));
+	EXPECT_EQ(__builtin_popcount(first.general_mask),
+		  sysfs_number("general_counters"));
+	EXPECT_EQ(__builtin_popcount(first.fixed_mask),
 		  sysfs_number("fixed_counters"));
+	EXPECT_EQ(first.counter_width, sysfs_number("counter_width"));
 }
 
 PMU_TEST(state_and_owner_follow_the_claim)
@@ -46,7 +50,7 @@ static void do_known_work(void)
 	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
 	bare_routine(&bare, NO_CODE, CODE("ud2"), 1);
 	bare_routine(&bare, NO_CODE, CODE("jmp ."), 1);
-	bare_routine(&bare, CODE("mov ecx, 0x38d; wrmsr"), NO_CODE, 0);
+	bare_routine(&bare, sabotage(), NO_CODE, 0);
 	bare_prepare(&bare);
 	bare_prepare(&bare);
 

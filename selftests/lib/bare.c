@@ -58,7 +58,7 @@ void bare_reset(struct bare *bare)
 	bare->run = (struct rawpmu_prepare){ .cpu = measured_cpu(),
 					     .capacity = 64 };
 	bare->sampling = (struct rawpmu_sampling){};
-	add_fixed(&bare->run.set, 0);
+	add_instructions(&bare->run.set);
 }
 
 int add_general(struct rawpmu_counter_set *set, int index, uint64_t event)
@@ -77,6 +77,30 @@ int add_fixed(struct rawpmu_counter_set *set, int index)
 					 .index = index,
 					 .config = RAWPMU_FIXED_KERNEL };
 	return (int)set->count++;
+}
+
+int add_instructions(struct rawpmu_counter_set *set)
+{
+	if (is_amd())
+		return add_general(set, AMD_INSTRUCTIONS_COUNTER, INSTRUCTIONS);
+	return add_fixed(set, 0);
+}
+
+int spare_counters(const struct bare *bare)
+{
+	return __builtin_popcount(bare->info.general_mask) - is_amd();
+}
+
+struct code sabotage(void)
+{
+	return is_amd() ? CODE("mov ecx, 0xc001020a; wrmsr") :
+			  CODE("mov ecx, 0x38d; wrmsr");
+}
+
+/* Intel's oldest addresses take 32 bits and extend the sign, to the same effect. */
+void preset_counter(const struct bare *bare, uint32_t msr, uint64_t headroom)
+{
+	msr_write(msr, (1ULL << bare->info.counter_width) - headroom);
 }
 
 int bare_routine(struct bare *bare, struct code init, struct code body,

@@ -9,9 +9,26 @@
 #include "machine.h"
 
 #define INSTRUCTIONS 0x00c0
-#define BRANCHES 0x00c4
-#define LOADS 0x81d0
-#define STORES 0x82d0
+#define CYCLES (is_amd() ? 0x0076 : 0x003c)
+#define BRANCHES (is_amd() ? 0x00c2 : 0x00c4)
+#define LOADS (is_amd() ? 0x0129 : 0x81d0)
+#define STORES (is_amd() ? 0x0229 : 0x82d0)
+/* The same two, for the tool. */
+#define LOADS_NAME (is_amd() ? "r0129" : "r81d0")
+#define STORES_NAME (is_amd() ? "r0229" : "r82d0")
+
+/* AMD's last counter stands in for Intel's fixed counter 0. */
+#define AMD_INSTRUCTIONS_COUNTER 5
+#define MSR_INSTRUCTIONS_COUNTER                            \
+	(is_amd() ? MSR_COUNTER(AMD_INSTRUCTIONS_COUNTER) : \
+		    MSR_FIXED_COUNTER(0))
+#define MSR_INSTRUCTIONS_CONTROL \
+	(is_amd() ? MSR_SELECT(AMD_INSTRUCTIONS_COUNTER) : MSR_FIXED_CONTROL)
+
+#define for_each_window()                                   \
+	for (int window = has_gate() ? RAWPMU_WINDOW_GATE : \
+				       RAWPMU_WINDOW_RDPMC; \
+	     window <= RAWPMU_WINDOW_RDPMC; window++)
 
 struct code {
 	const char *start, *end;
@@ -56,13 +73,20 @@ int try_claim(int fd, uint32_t flags);
 /* Turns the watchdog off and claims. Then as bare_reset(). */
 void bare_claim(struct bare *bare);
 void bare_close(struct bare *bare);
-/* A run on the measured CPU, with instructions on fixed counter 0. */
+/* A run on the measured CPU, with instructions in slot 0. */
 void bare_reset(struct bare *bare);
 /* These return the index of what they add. */
 int add_general(struct rawpmu_counter_set *set, int index, uint64_t event);
 int add_fixed(struct rawpmu_counter_set *set, int index);
+int add_instructions(struct rawpmu_counter_set *set);
 int bare_routine(struct bare *bare, struct code init, struct code body,
 		 uint32_t copies);
+/* How many general counters, from 0 up, add_instructions() leaves. */
+int spare_counters(const struct bare *bare);
+/* Writes EDX:EAX to MSR_INSTRUCTIONS_CONTROL. */
+struct code sabotage(void);
+/* Leaves a counter that much short of its wrap. */
+void preset_counter(const struct bare *bare, uint32_t msr, uint64_t headroom);
 
 void bare_prepare(struct bare *bare);
 /* From slot 0, with the other fields of bare->sampling as they are. */

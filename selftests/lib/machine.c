@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "machine.h"
 
+#include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -12,6 +13,29 @@
 
 #include "lib/sysfile.h"
 
+bool is_amd(void)
+{
+	return __builtin_cpu_is("amd");
+}
+
+bool has_gate(void)
+{
+	unsigned int eax = 0, ebx, ecx, edx;
+
+	__get_cpuid(0x80000022, &eax, &ebx, &ecx, &edx);
+	return !is_amd() || (eax & 1);
+}
+
+uint32_t pmu_address(uint32_t intel, uint32_t intel_v6, uint32_t amd)
+{
+	unsigned int eax = 0, ebx, ecx, edx;
+
+	if (is_amd())
+		return amd;
+	__get_cpuid(0xa, &eax, &ebx, &ecx, &edx);
+	return (eax & 0xff) >= 6 ? intel_v6 : intel;
+}
+
 bool in_test_machine(void)
 {
 	return getenv("RAWPMU_VM_SHAPE");
@@ -20,6 +44,16 @@ bool in_test_machine(void)
 bool shape_is(const char *name)
 {
 	return !strcmp(getenv("RAWPMU_VM_SHAPE") ?: "", name);
+}
+
+bool kernel_is(const char *name)
+{
+	return !strcmp(getenv("RAWPMU_VM_KERNEL") ?: "", name);
+}
+
+bool shape_is_hybrid(void)
+{
+	return shape_is("alderlake") || shape_is("lunarlake");
 }
 
 bool is_about(double expected, double seen)
@@ -211,7 +245,7 @@ int perf_open(void)
 		.exclude_kernel = 1,
 	};
 
-	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+	return (int)syscall(SYS_perf_event_open, &attr, 0, measured_cpu(), -1,
 			    PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -219,12 +253,17 @@ bool perf_counts_correctly(void)
 {
 	const uint64_t instructions = 2000000, calls = 2000;
 	uint64_t count = 0;
-	int fd = perf_open();
+	cpu_set_t allowed;
+	int fd;
 
+	must(!sched_getaffinity(0, sizeof(allowed), &allowed));
+	pin_to(measured_cpu());
+	fd = perf_open();
 	must(fd >= 0);
 	spin(instructions / 2);
 	must(read(fd, &count, sizeof(count)) == sizeof(count));
 	close(fd);
+	must(!sched_setaffinity(0, sizeof(allowed), &allowed));
 	return count >= instructions && count <= instructions + calls;
 }
 

@@ -12,15 +12,28 @@
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
 #define CPU_1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 
-#define MSR_COUNTER(i) (0xc1 + (i))
-#define MSR_SELECT(i) (0x186 + (i))
-#define MSR_FIXED_COUNTER(i) (0x309 + (i))
+/* The PMU's registers, at the addresses that this CPU has them. */
+#define MSR_COUNTER(i) \
+	pmu_address(0xc1 + (i), 0x1900 + 4 * (i), 0xc0010201 + 2 * (i))
+#define MSR_SELECT(i) \
+	pmu_address(0x186 + (i), 0x1901 + 4 * (i), 0xc0010200 + 2 * (i))
+#define MSR_GLOBAL_STATUS pmu_address(0x38e, 0x38e, 0xc0000300)
+#define MSR_GLOBAL_CONTROL pmu_address(0x38f, 0x38f, 0xc0000301)
+#define MSR_PREFETCH_CONTROL pmu_address(0x1a4, 0x1a4, 0xc0000108)
+#define MSR_FIXED_COUNTER(i) \
+	pmu_address(0x309 + (i), 0x1980 + 4 * (i), 0x309 + (i))
 #define MSR_FIXED_CONTROL 0x38d
-#define MSR_GLOBAL_STATUS 0x38e
-#define MSR_GLOBAL_CONTROL 0x38f
+
+uint32_t pmu_address(uint32_t intel, uint32_t intel_v6, uint32_t amd);
+bool is_amd(void);
+/* Zen has no global control before its fourth generation. */
+bool has_gate(void);
 
 bool in_test_machine(void);
 bool shape_is(const char *name);
+bool kernel_is(const char *name);
+/* CPU 0 is then a P-core, and CPU 1 an E-core. */
+bool shape_is_hybrid(void);
 /* Exact in the test machine. Some silicon miscounts by up to a percent. */
 bool is_about(double expected, double seen);
 bool module_is_loaded(void);
@@ -53,7 +66,7 @@ long nmis_seen_by_kernel(void);
 
 /* Runs twice that many instructions, half of them branches. */
 void spin(uint64_t iterations);
-/* A counter of this task's user instructions, or -1 and errno. */
+/* A counter of this task's user instructions on the measured CPU, or -1 and errno. */
 int perf_open(void);
 bool perf_counts_correctly(void);
 

@@ -78,7 +78,10 @@ static uint64_t mostly(const void *good)
 
 static void fill_set(struct rawpmu_counter_set *set)
 {
-	add_fixed(set, (int)below(3));
+	if (is_amd())
+		add_instructions(set);
+	else
+		add_fixed(set, (int)below(3));
 	if (below(2))
 		add_general(set, (int)below(2), INSTRUCTIONS);
 }

@@ -16,6 +16,8 @@
 #define SYSLOG_READ_ALL 3
 #define TURNS 20000000
 
+static const struct shape *shape;
+
 /* The boot messages. A test runs in a process of its own, so nothing is freed. */
 static const char *kernel_log(void)
 {
@@ -30,15 +32,18 @@ TEST(cpu_is_the_shape)
 	unsigned int eax, ebx, ecx, edx, brand[13] = {};
 
 	__cpuid(1, eax, ebx, ecx, edx);
-	EXPECT_EQ(6, eax >> 8 & 0xf);
+	EXPECT_EQ(shape->family, (eax >> 8 & 0xf) + (eax >> 20 & 0xff));
 	EXPECT_EQ(shape->model, (eax >> 4 & 0xf) | (eax >> 12 & 0xf0));
 	EXPECT_EQ(shape_is("virtual"), ecx >> 31);
 	EXPECT_EQ(!shape_is("core2"), !!(ecx & bit_OSXSAVE));
 
 	__cpuid(0xa, eax, ebx, ecx, edx);
-	EXPECT_EQ(shape->version | shape->general << 8 | shape->width << 16,
+	/* On a hybrid shape, it shows the E-core's share of the P-core's counters. */
+	EXPECT_EQ(is_amd() ? 0 :
+			     shape->version | shape->general << 8 |
+				     shape->width << 16,
 		  eax & 0xffffff);
-	EXPECT_EQ(shape->fixed, edx & 0x1f);
+	EXPECT_EQ(__builtin_ctz(~shape->fixed_mask), edx & 0x1f);
 
 	for (unsigned int i = 0, *part = brand; i < 3; i++, part += 4)
 		__cpuid(0x80000002 + i, part[0], part[1], part[2], part[3]);
@@ -47,25 +52,42 @@ TEST(cpu_is_the_shape)
 	EXPECT_FALSE(msr_exists(MODEL_MSR_ABSENT));
 }
 
+/* As its mask of the global control, less the bit of the metrics. */
+static bool announces_counters(const char *log, const struct shape *core)
+{
+	char mask[32];
+
+	snprintf(mask, sizeof(mask), "%04x%08llx\n", core->fixed_mask,
+		 BIT(core->general) - 1);
+	return strstr(log, mask);
+}
+
 TEST(linux_binds_its_driver)
 {
 	const char *log = kernel_log();
 
 	if (!shape->version) {
-		EXPECT_NE(0, access(PERF_DRIVER, F_OK));
+		EXPECT_NE(0, access(perf_driver(), F_OK));
 		EXPECT_FALSE(msr_exists(MSR_SELECT(0)));
 		EXPECT_FALSE(msr_exists(MSR_GLOBAL_CONTROL));
 		return;
 	}
-	EXPECT_EQ(0, access(PERF_DRIVER, F_OK));
-	EXPECT_NE(NULL, strstr(log, shape->driver));
-	EXPECT_EQ(!shape_is("core2"), !!strstr(log, "full-width counters"));
+	EXPECT_EQ(0, access(perf_driver(), F_OK));
+	EXPECT_EQ(!shape_is("core2") && !is_amd(),
+		  !!strstr(log, "full-width counters"));
 	EXPECT_NE(NULL, strstr(log, "NMI watchdog: Enabled"));
+	if (shape_is("lunarlake") && kernel_is("6.1")) {
+		EXPECT_NE(NULL, strstr(log, "generic architected perfmon"));
+		return;
+	}
+	EXPECT_NE(NULL, strstr(log, shape->driver));
+	for (int cpu = 0; cpu < 2; cpu++)
+		EXPECT_TRUE(announces_counters(log, shape_of_cpu(cpu)));
 }
 
 TEST(linux_enables_ibt)
 {
-	if (!shape_is("tigerlake")) {
+	if (shape->version < 5) {
 		EXPECT_FALSE(msr_exists(MSR_S_CET));
 		return;
 	}
@@ -87,33 +109,46 @@ TEST(linux_disables_store_bypass_on_request)
 		EXPECT_EQ(SPEC_CTRL_SSBD, msr_read(MSR_SPEC_CTRL));
 }
 
+/* Returns perf's count of the event, or 0. Each CPU has a PMU of its own type. */
+static unsigned long count_of(const char *report, const char *event)
+{
+	unsigned long count = 0;
+	char *lines = strdup(report), *rest = lines, *line;
+
+	while ((line = strsep(&rest, "\n")))
+		if (strstr(line, event))
+			count += strtoul(line, NULL, 10);
+	free(lines);
+	return count;
+}
+
 TEST(perf_stat_counts_a_known_loop)
 {
-	/* The rest of the process, mostly the dynamic linker, stays below 1% of the loop. */
-	const unsigned long expected[] = { 4 * TURNS, TURNS, TURNS, TURNS };
-	static const char *const events[] = { "instructions:u", "branches:u",
-					      "r81d0:u", "r82d0:u" };
+	const char *const events[] = { "instructions", "branches", LOADS_NAME,
+				       STORES_NAME };
 	size_t at_once = shape->general > 2 ? 4 : 2;
-	struct process perf;
-	char *line;
+	char list[128], *end = list;
 
 	if (!shape->version)
 		SKIP(return, "no PMU");
-	perf = process_run(WORDS(
-		"perf", "stat", "-x,", "-e",
-		at_once > 2 ? "instructions:u,branches:u,r81d0:u,r82d0:u" :
-			      "instructions:u,branches:u",
-		program_invocation_name, "--loop", VALUE_OF(TURNS)));
-	ASSERT_EQ(0, perf.status);
-	line = strdup(perf.err);
-	for (size_t i = 0; i < at_once; i++) {
-		unsigned long count = strtoul(strsep(&line, ","), NULL, 10);
+	for (size_t i = 0; i < at_once; i++)
+		end += sprintf(end, "%s%s:u", i ? "," : "", events[i]);
+	for (int cpu = !shape->core_type; cpu < 2; cpu++) {
+		struct process perf;
 
-		strsep(&line, ",");
-		EXPECT_STREQ(events[i], strsep(&line, ","));
-		EXPECT_GE(count, expected[i]);
-		EXPECT_LE(count, expected[i] + expected[i] / 100);
-		strsep(&line, "\n");
+		pin_to(cpu);
+		perf = process_run(WORDS("perf", "stat", "-x,", "-e", list,
+					 program_invocation_name, "--loop",
+					 VALUE_OF(TURNS)));
+		ASSERT_EQ(0, perf.status);
+		/* The rest of the process, mostly the dynamic linker, is below 1%. */
+		for (size_t i = 0; i < at_once; i++) {
+			unsigned long expected = i ? TURNS : 4 * TURNS;
+
+			EXPECT_LE(count_of(perf.err, events[i]) - expected,
+				  expected / 100)
+			TH_LOG("%s", perf.err);
+		}
 	}
 }
 
@@ -132,7 +167,7 @@ TEST(overflow_interrupts_reach_perf)
 
 	if (!shape->version)
 		SKIP(return, "no PMU");
-	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, measured_cpu(), -1, 0);
 	ASSERT_GE(fd, 0);
 	ring = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
 		    fd, 0);
@@ -149,6 +184,6 @@ int main(int argc, char **argv)
 		known_loop(strtoul(argv[2], NULL, 10));
 		return 0;
 	}
-	find_shape();
+	shape = enter_shape();
 	return test_harness_run(argc, argv);
 }

@@ -10,6 +10,7 @@
 #ifndef MODEL_CONTROL_H
 #define MODEL_CONTROL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MODEL_MSR_BASE 0x52500000u
@@ -42,6 +43,13 @@
  * Bit i is general counter i, and bit 32 + i is fixed counter i.
  */
 #define MODEL_MSR_MISCOUNT (MODEL_MSR_BASE + 0x12)
+
+/*
+ * Write-only: the address of one register of the PMU, or 0. As under a careless
+ * hypervisor, the first then faults, and the second drops what is written.
+ */
+#define MODEL_MSR_LACK (MODEL_MSR_BASE + 0x13)
+#define MODEL_MSR_IGNORE (MODEL_MSR_BASE + 0x14)
 
 /*
  * Read-only: the writes that the PMU's registers have accepted. These are the
@@ -110,15 +118,46 @@ static inline unsigned int model_cycle_cost(enum model_tally tally)
 /* The TSC follows real time, not cycles. */
 #define MODEL_TSC_KHZ 2000000
 
-/* The bits of PERFEVTSEL that name an event: code, umask, edge, invert and cmask. */
-#define MODEL_EVENT_BITS 0xff84ffffull
+/* The bits of a select that name an event: all but rings, enables and AnyThread. */
+#define MODEL_EVENT_BITS 0xff1fff84ffffull
+
+enum model_event {
+	MODEL_EVENT_INSTRUCTIONS,
+	MODEL_EVENT_CYCLES,
+	MODEL_EVENT_BRANCHES,
+	MODEL_EVENT_LOADS,
+	MODEL_EVENT_STORES,
+	MODEL_EVENT_REF_TICKS,
+	MODEL_EVENT_REF_CYCLES,
+	MODEL_EVENT_UNMODELLED
+};
+
+static inline enum model_event model_event_of(uint64_t selector, bool amd)
+{
+	/* Intel's code, then AMD's. */
+	static const uint64_t codes[MODEL_EVENT_UNMODELLED][2] = {
+		[MODEL_EVENT_INSTRUCTIONS] = { 0x00c0, 0x00c0 },
+		[MODEL_EVENT_CYCLES] = { 0x003c, 0x0076 },
+		[MODEL_EVENT_BRANCHES] = { 0x00c4, 0x00c2 },
+		[MODEL_EVENT_LOADS] = { 0x81d0, 0x0129 },
+		[MODEL_EVENT_STORES] = { 0x82d0, 0x0229 },
+		[MODEL_EVENT_REF_TICKS] = { 0x013c, MODEL_NEVER },
+		[MODEL_EVENT_REF_CYCLES] = { MODEL_NEVER, 0x100000120 },
+	};
+	int event = 0;
+
+	while (event < MODEL_EVENT_UNMODELLED &&
+	       codes[event][amd] != (selector & MODEL_EVENT_BITS))
+		event++;
+	return event;
+}
 
 /*
- * The modelled events are 0x00c0 (instructions), 0x003c (cycles), 0x013c,
- * 0x00c4 (branches), 0x81d0 (loads) and 0x82d0 (stores). Event code 0 counts
- * nothing, nor does a restricted event on a counter that it may not use.
+ * Intel's event code 0 counts nothing, nor does a restricted event on a counter
+ * that it may not use, nor AMD's event 0x003 without its Merge.
  *
- * Any other event counts this much, from 2 to 998, for each instruction.
+ * Any other unmodelled event counts this much, from 2 to 998, for each
+ * instruction; so does fixed counter n from 4 up, as selector (n + 1) << 8.
  * @extra is the value of its offcore, load-latency or front-end MSR, or 0.
  */
 static inline unsigned int model_unmodelled_rate(uint64_t selector,

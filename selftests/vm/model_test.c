@@ -6,12 +6,13 @@
 #include "shape_facts.h"
 
 #define MSR_SMI_COUNT 0x34
+#define MSR_LEGACY_COUNTER_0 0xc1
 #define MSR_TSX_FORCE_ABORT 0x10f
-#define MSR_PREFETCH_CONTROL 0x1a4
 #define MSR_DEBUGCTL 0x1d9
-#define MSR_STATUS_RESET 0x390
+#define MSR_STATUS_RESET pmu_address(0x390, 0x390, 0xc0000302)
 #define MSR_IN_USE 0x392
 #define MSR_FULL_WIDTH_COUNTER(i) (0x4c1 + (i))
+#define MSR_V6_COUNTER_0 0x1900
 
 #define FIXED_USER(i) (0x2ull << 4 * (i))
 #define GLOBAL_FIXED(i) BIT(32 + (i))
@@ -19,6 +20,15 @@
 #define FREEZE_IN_SMM BIT(14)
 
 #define OFFCORE_RESPONSE_0 0x01b7
+#define ZEN_FLOPS 0x0103
+
+#define NEEDS_FREEZE_IN_SMM()                                                \
+	do {                                                                 \
+		if (is_amd())                                                \
+			SKIP(return, "AMD's counters do not freeze in SMM"); \
+	} while (0)
+
+static const struct shape *shape;
 
 /* Writes a one-digit setting and returns the old one, or 0 if there is no such setting. */
 static char swap_setting(const char *path, char digit)
@@ -32,6 +42,14 @@ static char swap_setting(const char *path, char digit)
 		old = 0;
 	close(fd);
 	return old;
+}
+
+static char swap_rdpmc(char digit)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "%s/rdpmc", perf_driver());
+	return swap_setting(path, digit);
 }
 
 /* What counter @index sees of @code and of the 3 instructions that belong to RDPMC. */
@@ -57,7 +75,12 @@ static void count_in_user_mode(unsigned int counter, uint64_t event)
 
 static uint64_t all_counters(void)
 {
-	return (BIT(shape->general) - 1) | (BIT(shape->fixed) - 1) << 32;
+	return (BIT(shape->general) - 1) | (uint64_t)shape->fixed_mask << 32;
+}
+
+static unsigned int first_absent_fixed(void)
+{
+	return __builtin_ctz(~shape->fixed_mask);
 }
 
 static sigjmp_buf after_fault;
@@ -83,17 +106,18 @@ FIXTURE(bare)
 	uint64_t fixed_control, global_control, debugctl;
 };
 
+/* AMD lacks some of these, so none need exist. */
 FIXTURE_SETUP(bare)
 {
 	if (!shape->version)
 		SKIP(return, "no PMU");
 	self->watchdog = swap_setting(WATCHDOG, '0');
-	self->rdpmc = swap_setting(PERF_DRIVER "/rdpmc", '2');
-	self->fixed_control = msr_read(MSR_FIXED_CONTROL);
-	self->global_control = msr_read(MSR_GLOBAL_CONTROL);
+	self->rdpmc = swap_rdpmc('2');
+	msr_try_read(MSR_FIXED_CONTROL, &self->fixed_control);
+	msr_try_read(MSR_GLOBAL_CONTROL, &self->global_control);
 	self->debugctl = msr_read(MSR_DEBUGCTL);
-	msr_write(MSR_FIXED_CONTROL, 0);
-	msr_write(MSR_GLOBAL_CONTROL, all_counters());
+	msr_try_write(MSR_FIXED_CONTROL, 0);
+	msr_try_write(MSR_GLOBAL_CONTROL, all_counters());
 }
 
 FIXTURE_TEARDOWN(bare)
@@ -105,10 +129,10 @@ FIXTURE_TEARDOWN(bare)
 	msr_try_write(RAWPMU_MSR_OFFCORE_0, 0);
 	msr_write(MODEL_MSR_MISCOUNT, 0);
 	msr_write(MSR_DEBUGCTL, self->debugctl);
-	msr_write(MSR_FIXED_CONTROL, self->fixed_control);
-	msr_write(MSR_GLOBAL_CONTROL, self->global_control);
-	msr_write(MSR_STATUS_RESET, all_counters());
-	swap_setting(PERF_DRIVER "/rdpmc", self->rdpmc);
+	msr_try_write(MSR_FIXED_CONTROL, self->fixed_control);
+	msr_try_write(MSR_GLOBAL_CONTROL, self->global_control);
+	msr_try_write(MSR_STATUS_RESET, all_counters());
+	swap_rdpmc(self->rdpmc);
 	swap_setting(WATCHDOG, self->watchdog);
 }
 
@@ -146,13 +170,22 @@ TEST_F(bare, counts_are_exact)
 
 TEST_F(bare, every_counter_counts)
 {
-	const unsigned int cycles = WINDOW_INSTRUCTIONS + 1 + 2 * 20000;
-	uint32_t reference;
-
 	for (unsigned int i = 0; i < shape->general; i++) {
 		count_in_user_mode(i, INSTRUCTIONS);
 		EXPECT_EQ(WINDOW_INSTRUCTIONS + 1, COUNT(i, "nop"));
 	}
+	if (!msr_try_write(MSR_GLOBAL_CONTROL, 0))
+		return;
+	EXPECT_EQ(0, COUNT(0, "nop"));
+}
+
+TEST_F(bare, fixed_counters_count)
+{
+	const unsigned int cycles = WINDOW_INSTRUCTIONS + 1 + 2 * 20000;
+	uint32_t reference;
+
+	if (is_amd())
+		SKIP(return, "AMD has none");
 	msr_write(MSR_FIXED_CONTROL,
 		  FIXED_USER(0) | FIXED_USER(1) | FIXED_USER(2));
 	EXPECT_EQ(WINDOW_INSTRUCTIONS + 1, COUNT(RDPMC_FIXED(0), "nop"));
@@ -164,77 +197,102 @@ TEST_F(bare, every_counter_counts)
 		  MODEL_REF_CYCLES_PER_TICK);
 
 	msr_write(MSR_GLOBAL_CONTROL, 0);
-	EXPECT_EQ(0, COUNT(0, "nop"));
 	EXPECT_EQ(0, COUNT(RDPMC_FIXED(0), "nop"));
 }
 
+#define UNMODELLED(event, extra) \
+	(WINDOW_INSTRUCTIONS * model_unmodelled_rate(event, extra))
+
 TEST_F(bare, unmodelled_events_name_themselves)
 {
-	count_in_user_mode(shape->right_counter, shape->restricted_event);
-	count_in_user_mode(shape->wrong_counter, shape->restricted_event);
-	EXPECT_EQ(WINDOW_INSTRUCTIONS *
-			  model_unmodelled_rate(shape->restricted_event, 0),
-		  COUNT(shape->right_counter, ""));
-	EXPECT_EQ(0, COUNT(shape->wrong_counter, ""));
-
-	if (shape_is("core2"))
+	count_in_user_mode(0, 0x01c2);
+	EXPECT_EQ(UNMODELLED(0x01c2, 0), COUNT(0, ""));
+	if (shape_is("core2") || is_amd())
 		return;
 	msr_write(RAWPMU_MSR_OFFCORE_0, 0x10001);
 	count_in_user_mode(0, OFFCORE_RESPONSE_0);
-	EXPECT_EQ(WINDOW_INSTRUCTIONS *
-			  model_unmodelled_rate(OFFCORE_RESPONSE_0, 0x10001),
-		  COUNT(0, ""));
+	EXPECT_EQ(UNMODELLED(OFFCORE_RESPONSE_0, 0x10001), COUNT(0, ""));
+}
+
+TEST_F(bare, some_events_count_only_in_the_right_place)
+{
+	if (is_amd()) {
+		count_in_user_mode(0, ZEN_FLOPS);
+		EXPECT_EQ(0, COUNT(0, ""));
+		msr_write(MSR_SELECT(1),
+			  RAWPMU_SELECT_AMD_MERGE | RAWPMU_SELECT_ENABLE);
+		EXPECT_EQ(UNMODELLED(ZEN_FLOPS, 0), COUNT(0, ""));
+		return;
+	}
+	if (!shape->restricted_event)
+		SKIP(return, "an E-core's counters are all alike");
+	count_in_user_mode(shape->right_counter, shape->restricted_event);
+	count_in_user_mode(shape->wrong_counter, shape->restricted_event);
+	EXPECT_EQ(UNMODELLED(shape->restricted_event, 0),
+		  COUNT(shape->right_counter, ""));
+	EXPECT_EQ(0, COUNT(shape->wrong_counter, ""));
 }
 
 TEST_F(bare, absent_registers_fault)
 {
+	bool since_nehalem = !shape_is("core2") && !is_amd();
+
 	EXPECT_FALSE(msr_exists(MSR_SELECT(shape->general)));
 	EXPECT_FALSE(msr_exists(MSR_COUNTER(shape->general)));
-	EXPECT_FALSE(msr_exists(MSR_FIXED_COUNTER(shape->fixed)));
-	EXPECT_EQ(!shape_is("core2"), msr_exists(MSR_FULL_WIDTH_COUNTER(0)));
-	EXPECT_EQ(!shape_is("core2"), msr_exists(MSR_SMI_COUNT));
-	EXPECT_EQ(!shape_is("core2"), msr_exists(RAWPMU_MSR_OFFCORE_0));
-	EXPECT_EQ(!shape_is("core2"), msr_exists(MSR_PREFETCH_CONTROL));
+	EXPECT_FALSE(msr_exists(MSR_FIXED_COUNTER(first_absent_fixed())));
+	EXPECT_EQ(!shape_is("zen2"), msr_exists(MSR_GLOBAL_CONTROL));
+	EXPECT_EQ(since_nehalem, msr_exists(MSR_FULL_WIDTH_COUNTER(0)));
+	EXPECT_EQ(since_nehalem, msr_exists(MSR_SMI_COUNT));
+	EXPECT_EQ(since_nehalem, msr_exists(RAWPMU_MSR_OFFCORE_0));
+	EXPECT_EQ(since_nehalem || shape_is("zen4"),
+		  msr_exists(MSR_PREFETCH_CONTROL));
 	EXPECT_EQ(shape_is("skylake"), msr_exists(MSR_TSX_FORCE_ABORT));
-	EXPECT_EQ(shape->version >= 4, msr_exists(RAWPMU_MSR_FRONTEND));
+	EXPECT_EQ(shape->version >= 4 && shape->core_type != E_CORE,
+		  msr_exists(RAWPMU_MSR_FRONTEND));
 	EXPECT_EQ(shape->version >= 4, msr_exists(MSR_IN_USE));
+	EXPECT_EQ(shape->version >= 6, msr_exists(MSR_V6_COUNTER_0));
 }
 
 TEST_F(bare, reserved_bits_fault)
 {
-	EXPECT_FALSE(msr_try_write(MSR_SELECT(0), BIT(32)));
-	EXPECT_FALSE(
-		msr_try_write(MSR_FIXED_CONTROL, FIXED_USER(shape->fixed)));
+	EXPECT_FALSE(msr_try_write(MSR_SELECT(0), BIT(is_amd() ? 21 : 32)));
+	EXPECT_FALSE(msr_try_write(MSR_FIXED_CONTROL,
+				   FIXED_USER(first_absent_fixed())));
 	EXPECT_FALSE(msr_try_write(MSR_GLOBAL_CONTROL, BIT(shape->general)));
-	EXPECT_FALSE(
-		msr_try_write(MSR_GLOBAL_CONTROL, GLOBAL_FIXED(shape->fixed)));
+	EXPECT_FALSE(msr_try_write(MSR_GLOBAL_CONTROL,
+				   GLOBAL_FIXED(first_absent_fixed())));
 	EXPECT_FALSE(msr_try_write(MSR_GLOBAL_STATUS, 0));
 	EXPECT_FALSE(msr_try_write(MSR_FIXED_COUNTER(0), BIT(shape->width)));
 	EXPECT_FALSE(
 		msr_try_write(MSR_FULL_WIDTH_COUNTER(0), BIT(shape->width)));
 	EXPECT_FALSE(msr_try_write(RAWPMU_MSR_OFFCORE_0, BIT(63)));
-	EXPECT_FALSE(msr_try_write(RAWPMU_MSR_FRONTEND, BIT(3)));
+	EXPECT_FALSE(msr_try_write(RAWPMU_MSR_FRONTEND, BIT(5)));
 }
 
 TEST_F(bare, rdpmc_checks_index_and_permission)
 {
 	EXPECT_FALSE(rdpmc_faults(0));
 	EXPECT_TRUE(rdpmc_faults(shape->general));
-	EXPECT_TRUE(rdpmc_faults(RDPMC_FIXED(shape->fixed)));
-	swap_setting(PERF_DRIVER "/rdpmc", '1');
+	EXPECT_TRUE(rdpmc_faults(RDPMC_FIXED(first_absent_fixed())));
+	swap_rdpmc('1');
 	EXPECT_TRUE(rdpmc_faults(0));
 }
 
 TEST_F(bare, counters_wrap_and_set_their_status)
 {
-	msr_write(MSR_STATUS_RESET, all_counters());
-	msr_write(MSR_COUNTER(0), 0x12fffffff0);
+	msr_try_write(MSR_STATUS_RESET, all_counters());
+	if (is_amd())
+		msr_write(MSR_COUNTER(0), BIT(shape->width) - 0x10);
+	else
+		msr_write(MSR_LEGACY_COUNTER_0, 0x12fffffff0);
 	EXPECT_EQ(BIT(shape->width) - 0x10, msr_read(MSR_COUNTER(0)));
-	EXPECT_EQ(0, msr_read(MSR_GLOBAL_STATUS));
+	EXPECT_TRUE(!has_gate() || !msr_read(MSR_GLOBAL_STATUS));
 
 	count_in_user_mode(0, INSTRUCTIONS);
 	known_loop(10);
 	EXPECT_LT(msr_read(MSR_COUNTER(0)), BIT(31));
+	if (!has_gate())
+		return;
 	EXPECT_EQ(BIT(0), msr_read(MSR_GLOBAL_STATUS));
 	msr_write(MSR_STATUS_RESET, BIT(0));
 	EXPECT_EQ(0, msr_read(MSR_GLOBAL_STATUS));
@@ -267,6 +325,7 @@ TEST_F(bare, smi_reopens_the_gate)
 	bool counted = msr_exists(MSR_SMI_COUNT);
 	uint64_t smis = counted ? msr_read(MSR_SMI_COUNT) : 0;
 
+	NEEDS_FREEZE_IN_SMM();
 	msr_write(MSR_GLOBAL_CONTROL, 0);
 	msr_write(MSR_DEBUGCTL, 0);
 	msr_write(MODEL_MSR_SMI_AFTER, 0);
@@ -303,6 +362,7 @@ TEST_F(bare, injection_is_exact_to_the_instruction)
 {
 	uint64_t earliest;
 
+	NEEDS_FREEZE_IN_SMM();
 	msr_write(MSR_DEBUGCTL, FREEZE_IN_SMM);
 	msr_write(MSR_SELECT(0), INSTRUCTIONS | RAWPMU_SELECT_USER |
 					 RAWPMU_SELECT_KERNEL |
@@ -352,6 +412,6 @@ TEST(tallies_run_freely)
 
 int main(int argc, char **argv)
 {
-	find_shape();
+	shape = enter_shape();
 	return test_harness_run(argc, argv);
 }

@@ -10,41 +10,69 @@
 #include "model_control.h"
 
 #define BIT(n) (1ull << (n))
-#define PERF_DRIVER "/sys/bus/event_source/devices/cpu"
+#define P_CORE 0x40
+#define E_CORE 0x20
 
-/* Stated here again, not shared with the model, so that a slip in either shows. */
+/*
+ * Stated here again, not shared with the model, so that a slip in either shows.
+ * A hybrid shape has a row for CPU 0 and then one for CPU 1.
+ */
+/* clang-format off */
 static const struct shape {
 	const char *name;
 	const char *driver; /* as Linux announces it */
-	unsigned int model, version, general, fixed, width;
+	unsigned int family, model, version, general, fixed_mask, width;
 	uint16_t restricted_event;
 	unsigned int wrong_counter, right_counter;
+	unsigned int core_type;
 } shapes[] = {
-	{ "core2", "Core2 events", 23, 2, 2, 3, 40, 0x0012, 0, 1 },
-	{ "ivybridge", "IvyBridge events", 58, 3, 4, 3, 48, 0x0148, 0, 2 },
-	{ "haswell", "Haswell events", 60, 3, 4, 3, 48, 0x0148, 0, 2 },
-	{ "haswell8", "Haswell events", 60, 3, 8, 3, 48, 0x01d1, 4, 3 },
-	{ "skylake", "Skylake events", 94, 4, 4, 3, 48, 0x01c0, 0, 1 },
-	{ "tigerlake", "Icelake events", 140, 5, 8, 4, 48, 0x0148, 4, 3 },
-	{ "virtual", "Haswell events", 60, 3, 4, 3, 48, 0x0148, 0, 2 },
-	{ "nopmu", NULL, 60, 0, 0, 0, 0, 0, 0, 0 },
+	{ "core2",     "Core2 events",      6,  23, 2,  2, 0x07, 40, 0x0012, 0, 1 },
+	{ "ivybridge", "IvyBridge events",  6,  58, 3,  4, 0x07, 48, 0x0148, 0, 2 },
+	{ "haswell",   "Haswell events",    6,  60, 3,  4, 0x07, 48, 0x0148, 0, 2 },
+	{ "haswell8",  "Haswell events",    6,  60, 3,  8, 0x07, 48, 0x01d1, 4, 3 },
+	{ "skylake",   "Skylake events",    6,  94, 4,  4, 0x07, 48, 0x01c0, 0, 1 },
+	{ "tigerlake", "Icelake events",    6, 140, 5,  8, 0x0f, 48, 0x0148, 4, 3 },
+	{ "alderlake", "Alderlake Hybrid",  6, 151, 5,  8, 0x0f, 48, 0x0148, 4, 3, P_CORE },
+	{ "alderlake", "Alderlake Hybrid",  6, 151, 5,  6, 0x07, 48,      0, 0, 0, E_CORE },
+	{ "lunarlake", "Lunarlake Hybrid",  6, 189, 6, 10, 0x0f, 48, 0x0148, 3, 2, P_CORE },
+	{ "lunarlake", "Lunarlake Hybrid",  6, 189, 6,  8, 0x77, 48,      0, 0, 0, E_CORE },
+	{ "zen2",      "Fam17h+ core",     23,  49, 1,  6,    0, 48 },
+	{ "zen4",      "Fam17h+ core",     25,  17, 2,  6,    0, 48 },
+	{ "virtual",   "Haswell events",    6,  60, 3,  4, 0x07, 48, 0x0148, 0, 2 },
+	{ "nopmu",     NULL,                6,  60 },
 };
 
-static const struct shape *shape;
+/* clang-format on */
 
-static void find_shape(void)
+static inline const struct shape *shape_of_cpu(int cpu)
+{
+	const struct shape *found = shapes;
+
+	while (!shape_is(found->name))
+		must(++found < shapes + LENGTH(shapes));
+	return found + (found->core_type && cpu % 2);
+}
+
+/* Moves to the measured CPU, and returns what it must look like. */
+static inline const struct shape *enter_shape(void)
 {
 	if (!in_test_machine())
 		ksft_exit_skip(
 			"this tests the test machine, and must run inside it\n");
-	for (size_t i = 0; i < LENGTH(shapes); i++)
-		if (shape_is(shapes[i].name))
-			shape = &shapes[i];
-	must(shape);
 	pin_to(measured_cpu());
+	return shape_of_cpu(measured_cpu());
 }
 
-static bool msr_exists(uint32_t msr)
+/* The folder of Linux's driver for CPU 0. */
+static inline const char *perf_driver(void)
+{
+	static const char hybrid[] = "/sys/bus/event_source/devices/cpu_core";
+
+	return access(hybrid, F_OK) ? "/sys/bus/event_source/devices/cpu" :
+				      hybrid;
+}
+
+static inline bool msr_exists(uint32_t msr)
 {
 	uint64_t value;
 
@@ -52,7 +80,7 @@ static bool msr_exists(uint32_t msr)
 }
 
 /* Each turn is 4 instructions: 1 branch, 1 load and 1 store. */
-static void known_loop(unsigned long turns)
+static inline void known_loop(unsigned long turns)
 {
 	unsigned long cell = 0;
 

@@ -74,6 +74,12 @@ enum msr_result control_write(struct model_cpu *cpu, uint32_t msr,
 	case MODEL_MSR_MISCOUNT:
 		cpu->miscount = value;
 		return MSR_DONE;
+	case MODEL_MSR_LACK:
+		cpu->lacked_msr = value;
+		return MSR_DONE;
+	case MODEL_MSR_IGNORE:
+		cpu->ignored_msr = value;
+		return MSR_DONE;
 	default:
 		return MSR_UNKNOWN;
 	}

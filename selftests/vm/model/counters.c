@@ -2,16 +2,17 @@
 /* Turns tallies into counts. Counters are lazy: they catch up when somebody looks. */
 #include "model.h"
 
-#define EVENT_CYCLES 0x003c
-#define EVENT_REF_TICKS 0x013c
-#define EVENT_INSTRUCTIONS 0x00c0
-#define EVENT_BRANCHES 0x00c4
-#define EVENT_LOADS 0x81d0
-#define EVENT_STORES 0x82d0
 #define EVENT_OFFCORE_0 0x01b7
 #define EVENT_OFFCORE_1 0x01bb
+#define EVENT_ATOM_OFFCORE_1 0x02b7
+#define EVENT_COVE_OFFCORE_0 0x012a
+#define EVENT_COVE_OFFCORE_1 0x012b
 #define EVENT_FRONTEND 0x01c6
 #define EVENT_LOAD_LATENCY 0x01cd
+#define EVENT_ZEN_FLOPS 0x003
+
+#define CORE_TYPE_ATOM 0x20
+#define CORE_TYPE_CORE 0x40
 
 enum {
 	FIXED_INSTRUCTIONS,
@@ -28,13 +29,37 @@ struct setup {
 	unsigned int per_cycle, per_tick;
 };
 
+/* From Golden Cove on, more events use the front-end register. */
+static uint64_t cove_extra_value(const struct model_cpu *cpu, uint16_t event)
+{
+	switch (event) {
+	case EVENT_COVE_OFFCORE_0:
+		return cpu->plain[OFFCORE_0];
+	case EVENT_COVE_OFFCORE_1:
+		return cpu->plain[OFFCORE_1];
+	case EVENT_FRONTEND:
+	case 0x02c6:
+	case 0x03c6:
+	case 0x04c2:
+	case 0x40ad:
+		return cpu->plain[FRONTEND];
+	default:
+		return 0;
+	}
+}
+
 static uint64_t extra_value(const struct model_cpu *cpu, uint16_t event)
 {
+	unsigned int core_type = cpu->type->core_type >> 24;
+
+	if (core_type == CORE_TYPE_CORE)
+		return cove_extra_value(cpu, event);
+	if (event == (core_type == CORE_TYPE_ATOM ? EVENT_ATOM_OFFCORE_1 :
+						    EVENT_OFFCORE_1))
+		return cpu->plain[OFFCORE_1];
 	switch (event) {
 	case EVENT_OFFCORE_0:
 		return cpu->plain[OFFCORE_0];
-	case EVENT_OFFCORE_1:
-		return cpu->plain[OFFCORE_1];
 	case EVENT_FRONTEND:
 		return cpu->plain[FRONTEND];
 	case EVENT_LOAD_LATENCY:
@@ -44,39 +69,52 @@ static uint64_t extra_value(const struct model_cpu *cpu, uint16_t event)
 	}
 }
 
+static bool can_count(const struct model_cpu *cpu, unsigned int index)
+{
+	uint64_t select = cpu->select[index];
+
+	if (!cpu->type->amd)
+		return (uint8_t)select &&
+		       pmu_type_allows(cpu->type, select, index);
+	return (select & SELECT_AMD_EVENT) != EVENT_ZEN_FLOPS ||
+	       amd_is_merged(cpu, index);
+}
+
 static struct setup general_setup(const struct model_cpu *cpu,
 				  unsigned int index)
 {
 	uint64_t select = cpu->select[index];
 	struct setup setup = {};
 
-	if (!(select & SELECT_ENABLE) || !(uint8_t)select ||
-	    !pmu_type_allows(cpu->type, select, index))
+	if (!(select & SELECT_ENABLE) || !can_count(cpu, index))
 		return setup;
 	setup.in_ring[MODEL_KERNEL] = select & SELECT_KERNEL;
 	setup.in_ring[MODEL_USER] = select & SELECT_USER;
 	setup.interrupt = select & SELECT_INTERRUPT;
 
-	switch (select & MODEL_EVENT_BITS) {
-	case EVENT_CYCLES:
+	switch (model_event_of(select, cpu->type->amd)) {
+	case MODEL_EVENT_CYCLES:
 		setup.per_cycle = 1;
 		break;
-	case EVENT_REF_TICKS:
+	case MODEL_EVENT_REF_TICKS:
 		setup.per_tick = 1;
 		break;
-	case EVENT_INSTRUCTIONS:
+	case MODEL_EVENT_REF_CYCLES:
+		setup.per_tick = MODEL_REF_CYCLES_PER_TICK;
+		break;
+	case MODEL_EVENT_INSTRUCTIONS:
 		setup.per_tally[MODEL_INSTRUCTIONS] = 1;
 		break;
-	case EVENT_BRANCHES:
+	case MODEL_EVENT_BRANCHES:
 		setup.per_tally[MODEL_BRANCHES] = 1;
 		break;
-	case EVENT_LOADS:
+	case MODEL_EVENT_LOADS:
 		setup.per_tally[MODEL_LOADS] = 1;
 		break;
-	case EVENT_STORES:
+	case MODEL_EVENT_STORES:
 		setup.per_tally[MODEL_STORES] = 1;
 		break;
-	default:
+	case MODEL_EVENT_UNMODELLED:
 		setup.per_tally[MODEL_INSTRUCTIONS] =
 			model_unmodelled_rate(select, extra_value(cpu, select));
 	}
@@ -105,6 +143,9 @@ static struct setup fixed_setup(const struct model_cpu *cpu, unsigned int index)
 	case FIXED_SLOTS:
 		setup.per_cycle = MODEL_SLOTS_PER_CYCLE;
 		break;
+	default:
+		setup.per_tally[MODEL_INSTRUCTIONS] =
+			model_unmodelled_rate((index + 1) << 8, 0);
 	}
 	return setup;
 }
@@ -134,10 +175,15 @@ static uint64_t total(const struct setup *setup, const uint64_t *tallies)
 	       cycles / MODEL_CYCLES_PER_TICK * setup->per_tick;
 }
 
+static uint64_t enabled_counters(const struct model_cpu *cpu)
+{
+	return cpu->global_control & pmu_type_counters(cpu->type);
+}
+
 static void advance(struct model_cpu *cpu, int ring, const uint64_t *from,
 		    const uint64_t *to)
 {
-	for (uint64_t enabled = cpu->global_control; enabled;
+	for (uint64_t enabled = enabled_counters(cpu); enabled;
 	     enabled &= enabled - 1) {
 		unsigned int counter = ctz64(enabled);
 		struct setup setup = counter_setup(cpu, counter);
@@ -150,6 +196,9 @@ static void advance(struct model_cpu *cpu, int ring, const uint64_t *from,
 		cpu->counter[counter] = extract64(value, 0, cpu->type->width);
 		if (value == cpu->counter[counter])
 			continue;
+		if (cpu->type->amd && amd_is_merged(cpu, counter))
+			cpu->counter[counter + 1] =
+				(uint16_t)(cpu->counter[counter + 1] + 1);
 		cpu->global_status |= BIT_ULL(counter);
 		if (setup.interrupt)
 			raise_overflow_interrupt(cpu);
@@ -191,7 +240,7 @@ uint64_t counters_instructions_to_interrupt(const struct model_cpu *cpu)
 
 	for (int tally = 0; tally < MODEL_TALLIES; tally++)
 		worst[tally] = 1;
-	for (uint64_t enabled = cpu->global_control; enabled;
+	for (uint64_t enabled = enabled_counters(cpu); enabled;
 	     enabled &= enabled - 1) {
 		unsigned int counter = ctz64(enabled);
 		struct setup setup = counter_setup(cpu, counter);

@@ -26,7 +26,7 @@ static void raise_nmi(struct model_cpu *cpu)
 	qemu_mutex_unlock_iothread();
 }
 
-/* Only delivery as an NMI is modelled. As on silicon, it masks the entry. */
+/* Only delivery as an NMI is modelled. On Intel, it masks the entry. */
 void raise_overflow_interrupt(struct model_cpu *cpu)
 {
 	APICCommonState *apic = APIC_COMMON(env_archcpu(cpu->env)->apic_state);
@@ -34,7 +34,8 @@ void raise_overflow_interrupt(struct model_cpu *cpu)
 
 	if ((*lvt & APIC_LVT_MASKED) || LVT_DELIVERY_MODE(*lvt) != APIC_DM_NMI)
 		return;
-	*lvt |= APIC_LVT_MASKED;
+	if (!cpu->type->amd)
+		*lvt |= APIC_LVT_MASKED;
 	raise_nmi(cpu);
 }
 

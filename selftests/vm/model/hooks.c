@@ -7,6 +7,8 @@
 
 #define CPUID_POWER_MANAGEMENT 0x80000007
 #define FIRST_MSR_OF_PERFMON_V6 0x1900
+#define FIRST_AMD_MSR 0xc0010000
+#define LAST_AMD_MSR 0xc0011fff
 
 QEMU_BUILD_BUG_ON(MODEL_TALLIES >
 		  ARRAY_SIZE(((CPUX86State *)0)->model_tally[0]));
@@ -20,7 +22,7 @@ struct model_cpu *model_of(CPUX86State *env)
 		return cpu;
 	cpu = g_new0(struct model_cpu, 1);
 	cpu->env = env;
-	cpu->type = pmu_type_chosen();
+	cpu->type = pmu_type_of_cpu(env_cpu(env)->cpu_index);
 	cpu->global_control = BIT_ULL(cpu->type->general) - 1;
 	cpu->due[INJECT_NMI] = MODEL_NEVER;
 	cpu->due[INJECT_SMI] = MODEL_NEVER;
@@ -31,12 +33,20 @@ struct model_cpu *model_of(CPUX86State *env)
 void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx,
 		 uint32_t *edx)
 {
+	const struct pmu_type *type = model_of(env)->type;
+	struct cpuid_leaf answer = { *eax, *ebx, *ecx, *edx };
 	uint32_t leaf = env->regs[R_EAX];
 
 	if (leaf == CPUID_POWER_MANAGEMENT)
-		*edx |= CPUID_APM_INVTSC;
-	intel_cpuid(model_of(env)->type, leaf, env->regs[R_ECX], eax, ebx, ecx,
-		    edx);
+		answer.edx |= CPUID_APM_INVTSC;
+	if (type->amd)
+		amd_cpuid(type, leaf, &answer);
+	else
+		intel_cpuid(type, leaf, env->regs[R_ECX], &answer);
+	*eax = answer.eax;
+	*ebx = answer.ebx;
+	*ecx = answer.ecx;
+	*edx = answer.edx;
 }
 
 /* A known rate spares the guest a calibration that a busy host would spoil. */
@@ -47,15 +57,20 @@ uint64_t model_tsc(void)
 }
 
 /* QEMU lets any address pass. Leave it only the ranges that Linux takes for granted. */
+static bool is_left_to_qemu(CPUX86State *env, uint32_t msr)
+{
+	if (msr >= FIRST_AMD_MSR && msr <= LAST_AMD_MSR)
+		return model_of(env)->type->amd;
+	return msr < FIRST_MSR_OF_PERFMON_V6 ||
+	       (msr >= MSR_EFER && msr <= MSR_TSC_AUX);
+}
+
 static bool handled_or_fault(CPUX86State *env, enum msr_result result,
 			     uintptr_t host_pc)
 {
-	uint32_t msr = env->regs[R_ECX];
-
 	if (result == MSR_DONE)
 		return true;
-	if (result == MSR_UNKNOWN && (msr < FIRST_MSR_OF_PERFMON_V6 ||
-				      (msr >= MSR_EFER && msr <= MSR_TSC_AUX)))
+	if (result == MSR_UNKNOWN && is_left_to_qemu(env, env->regs[R_ECX]))
 		return false;
 	raise_exception_ra(env, EXCP0D_GPF, host_pc);
 }
@@ -74,7 +89,7 @@ bool model_rdmsr(CPUX86State *env, uintptr_t host_pc)
 	uint64_t value;
 
 	counters_update(cpu);
-	result = intel_read(cpu, msr, &value);
+	result = register_read(cpu, msr, &value);
 	if (result == MSR_UNKNOWN)
 		result = control_read(cpu, msr, &value);
 	if (result == MSR_UNKNOWN)
@@ -93,7 +108,7 @@ bool model_wrmsr(CPUX86State *env, uintptr_t host_pc)
 	enum msr_result result;
 
 	counters_update(cpu);
-	result = intel_write(cpu, msr, value);
+	result = register_write(cpu, msr, value);
 	if (result == MSR_UNKNOWN)
 		result = control_write(cpu, msr, value);
 	if (result == MSR_UNKNOWN)
@@ -110,7 +125,8 @@ void model_rdpmc(CPUX86State *env, uintptr_t host_pc)
 	uint64_t value;
 
 	counters_update(cpu);
-	if (!intel_rdpmc(cpu, env->regs[R_ECX], &value))
+	if (!(cpu->type->amd ? amd_rdpmc : intel_rdpmc)(cpu, env->regs[R_ECX],
+							&value))
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
 	set_edx_eax(env, value);
 }

@@ -16,10 +16,21 @@
 #define MSR_IN_USE 0x392
 #define MSR_FULL_WIDTH_COUNTER 0x4c1
 
-/* The last counters that have addresses set aside, present or not. */
-#define LAST_GENERAL 9
-#define LAST_FIXED 6
+/* From version 6: four registers for each counter, the fixed ones from 32. */
+#define MSR_V6 0x1900
+#define V6_REGISTERS 4
+#define LAST_V6_MSR (MSR_V6 + (FIRST_FIXED + MAX_FIXED) * V6_REGISTERS - 1)
+enum {
+	V6_COUNTER,
+	V6_SELECT,
+	V6_RELOAD_CAUSES
+};
 
+/* The older addresses reach no further. */
+#define LEGACY_GENERAL 8
+#define LEGACY_FIXED 4
+
+#define GLOBAL_METRICS BIT_ULL(48)
 #define CAPABILITY_FREEZE_IN_SMM BIT_ULL(12)
 #define CAPABILITY_FULL_WIDTH BIT_ULL(13)
 #define DEBUGCTL_VALID 0x5fc3
@@ -27,8 +38,11 @@
 #define RDPMC_FIXED 0x40000000u
 
 #define CPUID_7_EDX_TSX_FORCE_ABORT BIT(13)
+#define CPUID_7_EDX_HYBRID BIT(15)
 #define CPUID_7_EDX_IBT BIT(20)
+#define CPUID_7_1_EAX_PERFMON_LEAF BIT(8)
 #define CPUID_A_EDX_NO_ANY_THREAD BIT(15)
+#define CPUID_23_EBX_UMASK2_AND_EQUAL 0x3
 
 static const uint32_t plain_addresses[PLAIN_REGISTERS] = {
 	[OFFCORE_0] = 0x1a6,	      [OFFCORE_1] = 0x1a7,
@@ -37,31 +51,68 @@ static const uint32_t plain_addresses[PLAIN_REGISTERS] = {
 	[SPECULATION_CONTROL] = 0x48,
 };
 
+static struct cpuid_leaf perfmon_leaf(const struct pmu_type *type)
+{
+	unsigned int general = type->common_general ?: type->general;
+	unsigned int fixed = type->common_fixed_mask ?: type->fixed_mask;
+	bool v5 = type->version >= 5;
+	unsigned int architectural_events = v5 ? 8 : 7;
+
+	return (struct cpuid_leaf){
+		.eax = type->version | general << 8 | type->width << 16 |
+		       architectural_events << 24,
+		.ecx = v5 ? fixed : 0,
+		.edx = cto32(fixed) | type->width << 5 |
+		       (v5 ? CPUID_A_EDX_NO_ANY_THREAD : 0),
+	};
+}
+
+static struct cpuid_leaf extended_leaf(const struct pmu_type *type,
+				       uint32_t subleaf)
+{
+	/* Subleaf 1 has the counters, and 2 those that can be reloaded. */
+	uint32_t valid = BIT(0) | BIT(1) | (type->auto_reload ? BIT(2) : 0);
+
+	if (!subleaf)
+		return (struct cpuid_leaf){ valid,
+					    CPUID_23_EBX_UMASK2_AND_EQUAL };
+	if (subleaf < 32 && (valid & BIT(subleaf)))
+		return (struct cpuid_leaf){ BIT(type->general) - 1,
+					    type->fixed_mask };
+	return (struct cpuid_leaf){};
+}
+
+static void add_features(const struct pmu_type *type, struct cpuid_leaf *answer)
+{
+	if (type->valid_bits[TSX_FORCE_ABORT])
+		answer->edx |= CPUID_7_EDX_TSX_FORCE_ABORT;
+	if (type->valid_bits[SPECULATION_CONTROL])
+		answer->edx |= CPUID_7_0_EDX_SPEC_CTRL_SSBD;
+	if (type->core_type)
+		answer->edx |= CPUID_7_EDX_HYBRID;
+	if (type->ibt)
+		answer->edx |= CPUID_7_EDX_IBT;
+	if (type->version >= 6)
+		answer->eax = 1; /* the last subleaf */
+}
+
 void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf,
-		 uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx)
+		 struct cpuid_leaf *answer)
 {
 	if (!type->version)
 		return;
-	if (leaf == 1) {
-		*ecx |= CPUID_EXT_PDCM;
-	} else if (leaf == 7 && !subleaf) {
-		*edx |= type->valid_bits[TSX_FORCE_ABORT] ?
-				CPUID_7_EDX_TSX_FORCE_ABORT :
-				0;
-		if (type->valid_bits[SPECULATION_CONTROL])
-			*edx |= CPUID_7_0_EDX_SPEC_CTRL_SSBD;
-		*edx |= type->ibt ? CPUID_7_EDX_IBT : 0;
-	} else if (leaf == 0xa) {
-		bool v5 = type->version >= 5;
-		unsigned int architectural_events = v5 ? 8 : 7;
-
-		*eax = type->version | type->general << 8 | type->width << 16 |
-		       architectural_events << 24;
-		*ebx = 0;
-		*ecx = v5 ? BIT(type->fixed) - 1 : 0;
-		*edx = type->fixed | type->width << 5 |
-		       (v5 ? CPUID_A_EDX_NO_ANY_THREAD : 0);
-	}
+	if (leaf == 1)
+		answer->ecx |= CPUID_EXT_PDCM;
+	if (leaf == 7 && !subleaf)
+		add_features(type, answer);
+	if (leaf == 7 && subleaf == 1 && type->version >= 6)
+		answer->eax |= CPUID_7_1_EAX_PERFMON_LEAF;
+	if (leaf == 0xa)
+		*answer = perfmon_leaf(type);
+	if (leaf == 0x1a && type->core_type)
+		*answer = (struct cpuid_leaf){ .eax = type->core_type };
+	if (leaf == 0x23 && type->version >= 6)
+		*answer = extended_leaf(type, subleaf);
 }
 
 /* The same bits in the field of every fixed counter. */
@@ -69,9 +120,16 @@ static uint64_t in_each_fixed_field(const struct pmu_type *type, uint64_t bits)
 {
 	uint64_t all = 0;
 
-	for (unsigned int i = 0; i < type->fixed; i++)
-		all |= bits << (i * FIXED_FIELD_BITS);
+	for (unsigned int i = 0; i < MAX_FIXED; i++)
+		if (pmu_type_has(type, FIRST_FIXED + i))
+			all |= bits << (i * FIXED_FIELD_BITS);
 	return all;
+}
+
+static uint64_t global_control_bits(const struct pmu_type *type)
+{
+	return pmu_type_counters(type) |
+	       (type->metrics_enable ? GLOBAL_METRICS : 0);
 }
 
 /* The counters, and the indicators at the top that each version added. */
@@ -81,7 +139,7 @@ static uint64_t status_bits(const struct pmu_type *type)
 				  type->version == 3 ? 3 :
 						       2;
 
-	return pmu_type_counters(type) |
+	return global_control_bits(type) |
 	       MAKE_64BIT_MASK(64 - indicators, indicators);
 }
 
@@ -94,7 +152,7 @@ static uint64_t in_use(const struct model_cpu *cpu)
 		bits |= cpu->select[i] & SELECT_INTERRUPT ? IN_USE_INTERRUPT :
 							    0;
 	}
-	for (unsigned int i = 0; i < cpu->type->fixed; i++) {
+	for (unsigned int i = 0; i < MAX_FIXED; i++) {
 		unsigned int field = cpu->fixed_control >>
 				     (i * FIXED_FIELD_BITS);
 
@@ -106,23 +164,59 @@ static uint64_t in_use(const struct model_cpu *cpu)
 	return bits;
 }
 
-struct pmu_register {
-	bool present;
-	uint64_t *storage; /* NULL: it reads as .constant */
-	uint64_t constant;
-	uint64_t valid_bits; /* 0: read-only */
-	uint64_t interrupt_bits;
-};
+static void describe_counter(struct model_cpu *cpu, unsigned int counter,
+			     struct pmu_register *reg)
+{
+	reg->present = pmu_type_has(cpu->type, counter);
+	reg->storage = &cpu->counter[counter];
+	reg->valid_bits = BIT_ULL(cpu->type->width) - 1;
+}
 
-/* Returns false if the address is none of the PMU's on any shape. */
-static bool describe(struct model_cpu *cpu, uint32_t msr,
-		     struct pmu_register *reg)
+static void describe_select(struct model_cpu *cpu, unsigned int counter,
+			    struct pmu_register *reg)
 {
 	const struct pmu_type *type = cpu->type;
-	uint64_t counter_bits = BIT_ULL(type->width) - 1;
+
+	reg->present = counter < type->general;
+	reg->storage = &cpu->select[counter % MAX_GENERAL];
+	reg->valid_bits = UINT32_MAX;
+	if (type->version < 3)
+		reg->valid_bits &= ~SELECT_ANY_THREAD;
+	if (type->version >= 6)
+		reg->valid_bits |= SELECT_EQUAL | SELECT_UMASK2;
+	reg->interrupt_bits = SELECT_INTERRUPT;
+}
+
+static void describe_v6(struct model_cpu *cpu, uint32_t offset,
+			struct pmu_register *reg)
+{
+	unsigned int counter = offset / V6_REGISTERS;
+	const struct pmu_type *type = cpu->type;
+
+	switch (offset % V6_REGISTERS) {
+	case V6_COUNTER:
+		describe_counter(cpu, counter, reg);
+		break;
+	case V6_SELECT:
+		describe_select(cpu, counter, reg);
+		break;
+	case V6_RELOAD_CAUSES:
+		reg->present = type->auto_reload && pmu_type_has(type, counter);
+		reg->storage = &cpu->reload_causes[counter];
+		reg->valid_bits = pmu_type_counters(type);
+		break;
+	default:
+		reg->present = false;
+	}
+	reg->present &= type->version >= 6;
+}
+
+bool intel_describe(struct model_cpu *cpu, uint32_t msr,
+		    struct pmu_register *reg)
+{
+	const struct pmu_type *type = cpu->type;
 	bool any_thread = type->version >= 3;
 
-	*reg = (struct pmu_register){ .present = type->version };
 	for (int i = 0; i < PLAIN_REGISTERS; i++) {
 		if (msr == plain_addresses[i]) {
 			reg->present = type->valid_bits[i];
@@ -133,30 +227,29 @@ static bool describe(struct model_cpu *cpu, uint32_t msr,
 	}
 
 	switch (msr) {
-	case MSR_COUNTER ... MSR_COUNTER + LAST_GENERAL:
-		reg->present = msr - MSR_COUNTER < type->general;
-		reg->storage = &cpu->counter[msr - MSR_COUNTER];
+	case MSR_COUNTER ... MSR_COUNTER + MAX_GENERAL - 1:
+		describe_counter(cpu, msr - MSR_COUNTER, reg);
+		reg->present &= msr - MSR_COUNTER < LEGACY_GENERAL;
 		reg->valid_bits = UINT64_MAX;
+		reg->effect = STORE_SIGN_EXTENDED;
 		break;
-	case MSR_FULL_WIDTH_COUNTER ... MSR_FULL_WIDTH_COUNTER + LAST_GENERAL:
-		reg->present = type->full_width_writes &&
-			       msr - MSR_FULL_WIDTH_COUNTER < type->general;
-		reg->storage = &cpu->counter[msr - MSR_FULL_WIDTH_COUNTER];
-		reg->valid_bits = counter_bits;
+	case MSR_FULL_WIDTH_COUNTER ... MSR_FULL_WIDTH_COUNTER + MAX_GENERAL -
+		1:
+		describe_counter(cpu, msr - MSR_FULL_WIDTH_COUNTER, reg);
+		reg->present &= type->full_width_writes &&
+				msr - MSR_FULL_WIDTH_COUNTER < LEGACY_GENERAL;
 		break;
-	case MSR_SELECT ... MSR_SELECT + LAST_GENERAL:
-		reg->present = msr - MSR_SELECT < type->general;
-		reg->storage = &cpu->select[(msr - MSR_SELECT) % MAX_GENERAL];
-		reg->valid_bits = UINT32_MAX &
-				  ~(any_thread ? 0 : SELECT_ANY_THREAD);
-		reg->interrupt_bits = SELECT_INTERRUPT;
+	case MSR_SELECT ... MSR_SELECT + MAX_GENERAL - 1:
+		describe_select(cpu, msr - MSR_SELECT, reg);
+		reg->present &= msr - MSR_SELECT < LEGACY_GENERAL;
 		break;
-	case MSR_FIXED_COUNTER ... MSR_FIXED_COUNTER + LAST_FIXED:
-		reg->present = msr - MSR_FIXED_COUNTER < type->fixed;
-		reg->storage =
-			&cpu->counter[FIRST_FIXED +
-				      (msr - MSR_FIXED_COUNTER) % MAX_FIXED];
-		reg->valid_bits = counter_bits;
+	case MSR_FIXED_COUNTER ... MSR_FIXED_COUNTER + MAX_FIXED - 1:
+		describe_counter(cpu, FIRST_FIXED + msr - MSR_FIXED_COUNTER,
+				 reg);
+		reg->present &= msr - MSR_FIXED_COUNTER < LEGACY_FIXED;
+		break;
+	case MSR_V6 ... LAST_V6_MSR:
+		describe_v6(cpu, msr - MSR_V6, reg);
 		break;
 	case MSR_FIXED_CONTROL:
 		reg->storage = &cpu->fixed_control;
@@ -169,17 +262,19 @@ static bool describe(struct model_cpu *cpu, uint32_t msr,
 		break;
 	case MSR_GLOBAL_CONTROL:
 		reg->storage = &cpu->global_control;
-		reg->valid_bits = pmu_type_counters(type);
+		reg->valid_bits = global_control_bits(type);
 		break;
 	case MSR_GLOBAL_STATUS:
 		reg->storage = &cpu->global_status;
 		break;
 	case MSR_STATUS_RESET:
 		reg->valid_bits = status_bits(type);
+		reg->effect = CLEAR_BITS_IN_STATUS;
 		break;
 	case MSR_STATUS_SET:
 		reg->present = type->version >= 4;
 		reg->valid_bits = status_bits(type);
+		reg->effect = SET_BITS_IN_STATUS;
 		break;
 	case MSR_IN_USE:
 		reg->present = type->version >= 4;
@@ -208,44 +303,12 @@ static bool describe(struct model_cpu *cpu, uint32_t msr,
 	return true;
 }
 
-enum msr_result intel_read(struct model_cpu *cpu, uint32_t msr, uint64_t *value)
-{
-	struct pmu_register reg;
-
-	if (!describe(cpu, msr, &reg))
-		return MSR_UNKNOWN;
-	if (!reg.present)
-		return MSR_FAULT;
-	*value = reg.storage ? *reg.storage : reg.constant;
-	return MSR_DONE;
-}
-
-enum msr_result intel_write(struct model_cpu *cpu, uint32_t msr, uint64_t value)
-{
-	struct pmu_register reg;
-
-	if (!describe(cpu, msr, &reg))
-		return MSR_UNKNOWN;
-	if (!reg.present || !reg.valid_bits || (value & ~reg.valid_bits))
-		return MSR_FAULT;
-	control_log_write(cpu, msr, value, value & reg.interrupt_bits);
-
-	if (msr == MSR_STATUS_RESET)
-		cpu->global_status &= ~value;
-	else if (msr == MSR_STATUS_SET)
-		cpu->global_status |= value;
-	else if (msr - MSR_COUNTER < MAX_GENERAL)
-		*reg.storage = extract64((int32_t)value, 0, cpu->type->width);
-	else
-		*reg.storage = value;
-	return MSR_DONE;
-}
-
 bool intel_rdpmc(struct model_cpu *cpu, uint32_t index, uint64_t *value)
 {
 	if (index < cpu->type->general)
 		*value = cpu->counter[index];
-	else if (index - RDPMC_FIXED < cpu->type->fixed)
+	else if (index - RDPMC_FIXED < MAX_FIXED &&
+		 pmu_type_has(cpu->type, FIRST_FIXED + index - RDPMC_FIXED))
 		*value = cpu->counter[FIRST_FIXED + index - RDPMC_FIXED];
 	else
 		return false;

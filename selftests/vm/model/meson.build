@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 i386_softmmu_ss.add(files(
+  'amd.c',
   'control.c',
   'counters.c',
   'deadline.c',
@@ -7,5 +8,6 @@ i386_softmmu_ss.add(files(
   'ibt.c',
   'intel.c',
   'pmu_types.c',
+  'registers.c',
   'tally.c',
 ))

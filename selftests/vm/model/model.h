@@ -9,8 +9,8 @@
 #include "hooks.h"
 #include "model_control.h"
 
-#define MAX_GENERAL 8
-#define MAX_FIXED 4
+#define MAX_GENERAL 10
+#define MAX_FIXED 7
 /* Counters are numbered by their bits in the global control. */
 #define FIRST_FIXED 32
 
@@ -19,6 +19,10 @@
 #define SELECT_INTERRUPT BIT_ULL(20)
 #define SELECT_ANY_THREAD BIT_ULL(21)
 #define SELECT_ENABLE BIT_ULL(22)
+#define SELECT_EQUAL BIT_ULL(36)
+#define SELECT_UMASK2 MAKE_64BIT_MASK(40, 8)
+#define SELECT_AMD_EVENT_HIGH MAKE_64BIT_MASK(32, 4)
+#define SELECT_AMD_EVENT (SELECT_AMD_EVENT_HIGH | 0xff)
 
 #define FIXED_KERNEL 0x1
 #define FIXED_USER 0x2
@@ -44,15 +48,22 @@ enum plain_register {
 struct restriction {
 	uint8_t first, last;
 	int umask;
-	uint8_t counters;
+	uint16_t counters;
 };
 
 #define ANY_UMASK (-1)
 
 struct pmu_type {
 	const char *name;
-	unsigned int version; /* 0: no PMU */
-	unsigned int general, fixed, width;
+	bool amd;
+	unsigned int version; /* 0: no PMU; on AMD, 2 is PerfMonV2 */
+	unsigned int general, fixed_mask, width;
+	/* Of a hybrid CPU. The odd-numbered CPUs are its E-cores. */
+	const struct pmu_type *e_core;
+	uint32_t core_type; /* CPUID.1AH:EAX */
+	unsigned int common_general, common_fixed_mask; /* in leaf 0xa */
+	bool metrics_enable; /* the bit exists, and does nothing */
+	bool auto_reload; /* the registers exist, and do nothing */
 	bool full_width_writes;
 	bool smi_count;
 	bool ibt;
@@ -73,6 +84,7 @@ struct model_cpu {
 	uint64_t counter[FIRST_FIXED + MAX_FIXED];
 	uint64_t select[MAX_GENERAL];
 	uint64_t fixed_control, global_control, global_status;
+	uint64_t reload_causes[FIRST_FIXED + MAX_FIXED];
 	uint64_t debugctl;
 	uint64_t plain[PLAIN_REGISTERS];
 	uint64_t s_cet;
@@ -82,6 +94,7 @@ struct model_cpu {
 
 	uint64_t due[INJECTIONS]; /* in retired instructions, or MODEL_NEVER */
 	uint64_t miscount;
+	uint64_t lacked_msr, ignored_msr;
 	uint64_t writes, interrupt_writes;
 	struct {
 		uint32_t address;
@@ -95,12 +108,33 @@ enum msr_result {
 	MSR_UNKNOWN
 };
 
+enum write_effect {
+	STORE_VALUE,
+	STORE_SIGN_EXTENDED,
+	CLEAR_BITS_IN_STATUS,
+	SET_BITS_IN_STATUS
+};
+
+struct pmu_register {
+	bool present;
+	uint64_t *storage; /* NULL: it reads as .constant */
+	uint64_t constant;
+	uint64_t valid_bits; /* 0: read-only */
+	uint64_t interrupt_bits;
+	enum write_effect effect;
+};
+
+struct cpuid_leaf {
+	uint32_t eax, ebx, ecx, edx;
+};
+
 /* hooks.c */
 struct model_cpu *model_of(CPUX86State *env);
 
 /* pmu_types.c */
-const struct pmu_type *pmu_type_chosen(void);
+const struct pmu_type *pmu_type_of_cpu(int index);
 uint64_t pmu_type_counters(const struct pmu_type *type);
+bool pmu_type_has(const struct pmu_type *type, unsigned int counter);
 bool pmu_type_allows(const struct pmu_type *type, uint64_t selector,
 		     unsigned int counter);
 
@@ -109,14 +143,24 @@ void counters_update(struct model_cpu *cpu);
 void counters_take_smi(struct model_cpu *cpu);
 uint64_t counters_instructions_to_interrupt(const struct model_cpu *cpu);
 
-/* intel.c */
+/* registers.c */
+enum msr_result register_read(struct model_cpu *cpu, uint32_t msr,
+			      uint64_t *value);
+enum msr_result register_write(struct model_cpu *cpu, uint32_t msr,
+			       uint64_t value);
+
+/* intel.c and amd.c. An address is described if the PMU has it on any shape. */
 void intel_cpuid(const struct pmu_type *type, uint32_t leaf, uint32_t subleaf,
-		 uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
-enum msr_result intel_read(struct model_cpu *cpu, uint32_t msr,
-			   uint64_t *value);
-enum msr_result intel_write(struct model_cpu *cpu, uint32_t msr,
-			    uint64_t value);
+		 struct cpuid_leaf *answer);
+bool intel_describe(struct model_cpu *cpu, uint32_t msr,
+		    struct pmu_register *reg);
 bool intel_rdpmc(struct model_cpu *cpu, uint32_t index, uint64_t *value);
+void amd_cpuid(const struct pmu_type *type, uint32_t leaf,
+	       struct cpuid_leaf *answer);
+bool amd_describe(struct model_cpu *cpu, uint32_t msr,
+		  struct pmu_register *reg);
+bool amd_rdpmc(struct model_cpu *cpu, uint32_t index, uint64_t *value);
+bool amd_is_merged(const struct model_cpu *cpu, unsigned int counter);
 
 /* control.c */
 enum msr_result control_read(struct model_cpu *cpu, uint32_t msr,

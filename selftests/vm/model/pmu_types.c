@@ -6,7 +6,7 @@
 
 #define PMC(n) (1u << (n))
 #define PMC0_TO_3 0x0f
-#define ANY_PMC 0xff
+#define ANY_PMC 0xffff
 
 /* clang-format off */
 static const struct restriction core2_restrictions[] = {
@@ -68,66 +68,147 @@ static const struct restriction tigerlake_restrictions[] = {
 	{}
 };
 
-#define SINCE_NEHALEM(offcore)						\
+static const struct restriction golden_cove_restrictions[] = {
+	{ 0x2e, 0x2e, ANY_UMASK, ANY_PMC },
+	{ 0x3c, 0x3c, ANY_UMASK, ANY_PMC },
+	{ 0x01, 0x8f, ANY_UMASK, PMC0_TO_3 },
+	{ 0xa3, 0xa3, 0x01,      PMC0_TO_3 },
+	{ 0xa3, 0xa3, 0x02,      PMC0_TO_3 },
+	{ 0xa3, 0xa3, 0x08,      PMC0_TO_3 },
+	{ 0xa4, 0xa4, 0x04,      PMC(0) },
+	{ 0xa4, 0xa4, 0x08,      PMC(0) },
+	{ 0xcd, 0xcd, 0x02,      PMC(0) },
+	{ 0xce, 0xce, ANY_UMASK, PMC(0) },
+	{ 0xd0, 0xdf, ANY_UMASK, PMC0_TO_3 },
+	{}
+};
+
+static const struct restriction lion_cove_restrictions[] = {
+	{ 0x20, 0x20, ANY_UMASK, PMC0_TO_3 },
+	{ 0x2a, 0x2b, 0x01,      PMC0_TO_3 },
+	{ 0x48, 0x48, 0x01,      PMC(2) },
+	{ 0x75, 0x75, 0x01,      PMC(2) },
+	{ 0xa3, 0xa3, 0x08,      PMC(2) },
+	{ 0xa3, 0xa3, 0x0c,      PMC(2) },
+	{ 0xa4, 0xa4, 0x04,      PMC(0) },
+	{ 0xa4, 0xa4, 0x08,      PMC(0) },
+	{ 0xa4, 0xa4, 0x10,      PMC(3) },
+	{ 0xb1, 0xb1, 0x01,      PMC(3) },
+	{ 0xd0, 0xd0, 0x87,      ANY_PMC },
+	{ 0xd0, 0xdf, ANY_UMASK, PMC0_TO_3 },
+	{ 0xe0, 0xe0, 0x00,      PMC0_TO_3 },
+	{}
+};
+
+static const struct restriction no_restrictions[] = { {} };
+
+#define SINCE_NEHALEM(offcore, prefetchers)				\
 	.width = 48, .full_width_writes = true, .smi_count = true,	\
 	.valid_bits[OFFCORE_0] = (offcore),				\
 	.valid_bits[OFFCORE_1] = (offcore),				\
 	.valid_bits[LOAD_LATENCY] = 0xffff,				\
-	.valid_bits[PREFETCH_CONTROL] = 0xf
+	.valid_bits[PREFETCH_CONTROL] = (prefetchers)
 
 /* Without IBRS and STIBP, which would change Linux's other mitigations. */
-#define STORE_BYPASS_CONTROL .valid_bits[SPECULATION_CONTROL] = 0x4
-#define SINCE_HASWELL(offcore) SINCE_NEHALEM(offcore), STORE_BYPASS_CONTROL
+#define NO_STORE_BYPASS 0x4
+
+#define SINCE_HASWELL(offcore)						\
+	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS,		\
+	SINCE_NEHALEM(offcore, 0xf)
+#define HYBRID(general, offcore)					\
+	.common_general = (general), .common_fixed_mask = 0x7,		\
+	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS,		\
+	.ibt = true, SINCE_NEHALEM(offcore, 0x2f)
+#define ALDER_LAKE .version = 5, HYBRID(6, 0x3fffffffff)
+#define LUNAR_LAKE(offcore) .version = 6, HYBRID(8, offcore)
+#define ZEN								\
+	.amd = true, .general = 6, .width = 48,				\
+	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS
+
+static const struct pmu_type gracemont = {
+	ALDER_LAKE, .core_type = 0x20000001, .general = 6, .fixed_mask = 0x7,
+	.restrictions = no_restrictions,
+};
+
+/* Automatic reload is of later parts. It is here to have it on some shape. */
+static const struct pmu_type skymont = {
+	LUNAR_LAKE(0xff3ffffffffff), .core_type = 0x20000003,
+	.general = 8, .fixed_mask = 0x77, .auto_reload = true,
+	.restrictions = no_restrictions,
+};
 
 static const struct pmu_type pmu_types[] = {
 	{
 		.name = "none", .smi_count = true,
 	}, {
-		.name = "core2", .version = 2, .general = 2, .fixed = 3, .width = 40,
+		.name = "core2", .version = 2, .general = 2, .fixed_mask = 0x7, .width = 40,
 		.restrictions = core2_restrictions,
 	}, {
-		.name = "ivybridge", .version = 3, .general = 4, .fixed = 3,
-		SINCE_NEHALEM(0x3f807f8fff),
+		.name = "ivybridge", .version = 3, .general = 4, .fixed_mask = 0x7,
+		SINCE_NEHALEM(0x3f807f8fff, 0xf),
 		.restrictions = ivybridge_restrictions,
 	}, {
-		.name = "haswell", .version = 3, .general = 4, .fixed = 3,
+		.name = "haswell", .version = 3, .general = 4, .fixed_mask = 0x7,
 		SINCE_HASWELL(0x3fffff8fff),
 		.restrictions = haswell_restrictions,
 	}, {
-		.name = "haswell8", .version = 3, .general = 8, .fixed = 3,
+		.name = "haswell8", .version = 3, .general = 8, .fixed_mask = 0x7,
 		SINCE_HASWELL(0x3fffff8fff),
 		.restrictions = haswell_restrictions,
 	}, {
-		.name = "skylake", .version = 4, .general = 4, .fixed = 3,
+		.name = "skylake", .version = 4, .general = 4, .fixed_mask = 0x7,
 		SINCE_HASWELL(0x3fffff8fff),
 		.valid_bits[FRONTEND] = 0x7fff17,
 		.valid_bits[TSX_FORCE_ABORT] = 0x1,
 		.restrictions = skylake_restrictions,
 	}, {
-		.name = "tigerlake", .version = 5, .general = 8, .fixed = 4, .ibt = true,
+		.name = "tigerlake", .version = 5, .general = 8, .fixed_mask = 0xf, .ibt = true,
 		SINCE_HASWELL(0x3fffffbfff),
 		.valid_bits[FRONTEND] = 0x7fff17,
 		.restrictions = tigerlake_restrictions,
+	}, {
+		.name = "alderlake", ALDER_LAKE, .core_type = 0x40000001,
+		.general = 8, .fixed_mask = 0xf, .metrics_enable = true,
+		.valid_bits[FRONTEND] = 0x7fff1f,
+		.restrictions = golden_cove_restrictions, .e_core = &gracemont,
+	}, {
+		.name = "lunarlake", LUNAR_LAKE(0xfffffffffff), .core_type = 0x40000003,
+		.general = 10, .fixed_mask = 0xf,
+		.valid_bits[FRONTEND] = 0x7fff1f,
+		.restrictions = lion_cove_restrictions, .e_core = &skymont,
+	}, {
+		.name = "zen2", ZEN, .version = 1,
+	}, {
+		.name = "zen4", ZEN, .version = 2,
+		.valid_bits[PREFETCH_CONTROL] = 0x2f,
 	},
 };
 
 /* clang-format on */
 
-const struct pmu_type *pmu_type_chosen(void)
+const struct pmu_type *pmu_type_of_cpu(int index)
 {
 	const char *name = getenv("MODEL_PMU") ?: "none";
 
-	for (size_t i = 0; i < ARRAY_SIZE(pmu_types); i++)
-		if (!strcmp(pmu_types[i].name, name))
-			return &pmu_types[i];
+	for (size_t i = 0; i < ARRAY_SIZE(pmu_types); i++) {
+		const struct pmu_type *type = &pmu_types[i];
+
+		if (!strcmp(type->name, name))
+			return index % 2 && type->e_core ? type->e_core : type;
+	}
 	error_report("MODEL_PMU: no PMU is called '%s'", name);
 	_exit(EXIT_FAILURE);
 }
 
 uint64_t pmu_type_counters(const struct pmu_type *type)
 {
-	return (BIT_ULL(type->general) - 1) | (BIT_ULL(type->fixed) - 1)
+	return (BIT_ULL(type->general) - 1) | (uint64_t)type->fixed_mask
 						      << FIRST_FIXED;
+}
+
+bool pmu_type_has(const struct pmu_type *type, unsigned int counter)
+{
+	return pmu_type_counters(type) & BIT_ULL(counter);
 }
 
 bool pmu_type_allows(const struct pmu_type *type, uint64_t selector,

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads and writes the PMU's registers, as their vendor's file describes them. */
+#include "model.h"
+
+static enum msr_result find(struct model_cpu *cpu, uint32_t msr,
+			    struct pmu_register *reg)
+{
+	*reg = (struct pmu_register){ .present = cpu->type->version };
+	if (!(cpu->type->amd ? amd_describe : intel_describe)(cpu, msr, reg))
+		return MSR_UNKNOWN;
+	return reg->present && msr != cpu->lacked_msr ? MSR_DONE : MSR_FAULT;
+}
+
+enum msr_result register_read(struct model_cpu *cpu, uint32_t msr,
+			      uint64_t *value)
+{
+	struct pmu_register reg;
+	enum msr_result result = find(cpu, msr, &reg);
+
+	if (result == MSR_DONE)
+		*value = reg.storage ? *reg.storage : reg.constant;
+	return result;
+}
+
+enum msr_result register_write(struct model_cpu *cpu, uint32_t msr,
+			       uint64_t value)
+{
+	struct pmu_register reg;
+	enum msr_result result = find(cpu, msr, &reg);
+
+	if (result != MSR_DONE || msr == cpu->ignored_msr)
+		return result;
+	if (!reg.valid_bits || (value & ~reg.valid_bits))
+		return MSR_FAULT;
+	control_log_write(cpu, msr, value, value & reg.interrupt_bits);
+
+	switch (reg.effect) {
+	case STORE_VALUE:
+		*reg.storage = value;
+		break;
+	case STORE_SIGN_EXTENDED:
+		*reg.storage = extract64((int32_t)value, 0, cpu->type->width);
+		break;
+	case CLEAR_BITS_IN_STATUS:
+		cpu->global_status &= ~value;
+		break;
+	case SET_BITS_IN_STATUS:
+		cpu->global_status |= value;
+		break;
+	}
+	return MSR_DONE;
+}
