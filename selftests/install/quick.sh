@@ -123,6 +123,7 @@ upgrade_and_uninstall_leave_nothing_in_destdir() {
 	refuses 'give the same PREFIX' run_make uninstall DESTDIR="$stage"
 	run_make uninstall DESTDIR="$stage" PREFIX=/usr
 	rmdir "$stage"
+	says 'has put nothing' run_make uninstall DESTDIR="$stage" PREFIX=/usr
 }
 
 refusals_change_nothing() {

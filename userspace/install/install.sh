@@ -36,7 +36,7 @@ remove_parts() {
 
 	! wanted userspace || manifest_remove "$userspace_manifest"
 	wanted module || return 0
-	for manifest in "$DESTDIR"/usr/src/rawpmu-*/installed-files; do
+	for manifest in "${module_manifests[@]}"; do
 		manifest=${manifest#"$DESTDIR"}
 		! wants_dkms || dkms_remove "${manifest%/*}"
 		manifest_remove "$manifest"
@@ -73,8 +73,10 @@ run_install() {
 run_uninstall() {
 	! wants_dkms || need_root
 	if wanted userspace && [[ ! -e $DESTDIR$userspace_manifest ]]; then
-		die "'make install' has put nothing in $DESTDIR$PREFIX; give the same PREFIX," \
-			"or 'make uninstall-module' for the module alone"
+		say "'make install' has put nothing in $DESTDIR$PREFIX"
+		if wanted module && ((${#module_manifests[@]})); then
+			die "give the same PREFIX, or 'make uninstall-module' for the module alone"
+		fi
 	fi
 	remove_parts
 }
@@ -89,6 +91,7 @@ PREFIX=${PREFIX%/}
 userspace_manifest=$PREFIX/share/rawpmu/installed-files
 # Where DKMS looks, whatever the prefix.
 module_source=/usr/src/rawpmu-$RAWPMU_VERSION
+module_manifests=("$DESTDIR"/usr/src/rawpmu-*/installed-files)
 
 umask 022
 PATH=$PATH:/usr/sbin:/sbin

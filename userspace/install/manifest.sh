@@ -14,7 +14,8 @@ manifest_check() {
 	local path folder
 
 	while IFS= read -r path; do
-		if [[ -e $DESTDIR$path ]] && ! grep -qsxF -e "$path" "$DESTDIR$2"; then
+		if [[ -e $DESTDIR$path || -L $DESTDIR$path ]] &&
+			! grep -qsxF -e "$path" "$DESTDIR$2"; then
 			die "$DESTDIR$path exists, and is not from 'make install';" \
 				"remove it, or the package that has it"
 		fi
