@@ -40,7 +40,7 @@ dkms_has() {
 	done)
 }
 
-# The new kernel's own files come and go with its packages.
+# The new kernel and the dependencies have files of their own.
 leaves_nothing() {
 	dkms_has none
 	apt_inside purge --autoremove "?installed ?name(^linux-.*-$new)"
@@ -50,7 +50,7 @@ leaves_nothing() {
 
 base_system() {
 	bootstrap
-	apt_inside install dkms openssl g++ pkgconf bash-completion libelf-dev libjansson-dev
+	apt_inside install dkms openssl g++ pkgconf bash-completion
 	install_kernel "${release[$old]}"
 	git clone -q "file://$(realpath "$here/../..")" "$root$clone"
 	cp -r "$here" "$root$tests"
@@ -139,6 +139,7 @@ packages_leave_nothing() {
 
 source_builds() {
 	new_system
+	apt_inside install libelf-dev libjansson-dev
 	make_as_user userspace events
 }
 
