@@ -6,7 +6,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
 USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DRAWPMU_VERSION='"$(VERSION)"' \
 	-Iuapi -Iuserspace/include -Iuserspace
-USER_LIBS = -ljansson -lelf -lm
+USER_LIBS = -ljansson -lelf -lz -lm
 
 LIB_SOURCES := module/emit.c $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
 TOOL_SOURCES := $(wildcard userspace/tool/*.c)

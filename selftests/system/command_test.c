@@ -22,11 +22,11 @@ PMU_TEST(the_table_is_aligned_and_shows_the_clock)
 	EXPECT_CONTAINS(run.out, "emulated");
 	EXPECT_CONTAINS(
 		run.out,
-		"event         counter     min  median     p99     max\n"
-		"instructions  fixed0     2.00    2.00    2.00    2.00\n"
-		"cycles        fixed1     2.00    2.00    2.00    2.00\n"
-		"branches      pmc0       0.00    0.00    0.00    0.00\n"
-		"r82d0         pmc1       0.00    0.00    0.00    0.00\n");
+		"event         counter   min  median  +-95%   p99  p99.9   max\n"
+		"instructions  fixed0   2.00    2.00   0.00  2.00   2.00  2.00\n"
+		"cycles        fixed1   2.00    2.00   0.00  2.00   2.00  2.00\n"
+		"branches      pmc0     0.00    0.00   0.00  0.00   0.00  0.00\n"
+		"r82d0         pmc1     0.00    0.00   0.00  0.00   0.00  0.00\n");
 }
 
 PMU_TEST(source_files_count_the_same_however_they_were_saved)

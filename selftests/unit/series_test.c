@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "lib/series.h"
+#include "lib/stats/order.h"
 
 #define MOST 3000
 
@@ -17,6 +17,15 @@ static struct rawpmu_series series_of(size_t count)
 	return (struct rawpmu_series){ .samples = (char *)samples,
 				       .sample_size = sizeof(*samples),
 				       .count = count };
+}
+
+static struct rawpmu_spread spread_of(const struct rawpmu_series *series,
+				      size_t valid)
+{
+	struct rawpmu_values values =
+		rawpmu_series_values(series, RAWPMU_FIELD_COUNTS + 1, valid);
+
+	return rawpmu_spread_of(&values);
 }
 
 static int ascending(const void *one, const void *other)
@@ -51,12 +60,13 @@ TEST(order_statistics_agree_with_sorting)
 		ASSERT_EQ(valid, rawpmu_series_tally(&series, &voids));
 		EXPECT_EQ(series.count - valid, voids.nmi);
 
-		spread = rawpmu_series_spread(&series, 1, valid);
+		spread = spread_of(&series, valid);
 		EXPECT_TRUE(spread.min == sorted[0]);
 		EXPECT_TRUE(spread.max == sorted[valid - 1]);
 		EXPECT_TRUE(spread.median ==
 			    (sorted[(valid - 1) / 2] + sorted[valid / 2]) / 2);
 		EXPECT_TRUE(spread.p99 == sorted[valid - 1 - valid / 100]);
+		EXPECT_TRUE(spread.p999 == sorted[valid - 1 - valid / 1000]);
 	}
 }
 
@@ -68,7 +78,7 @@ TEST(not_counted_is_not_zero)
 	samples[0].flags = RAWPMU_SAMPLE_SMI | RAWPMU_SAMPLE_TAMPERED;
 	EXPECT_EQ(0, rawpmu_series_tally(&series, &voids));
 	EXPECT_EQ(1, voids.voided);
-	EXPECT_TRUE(isnan(rawpmu_series_spread(&series, 1, 0).median));
+	EXPECT_TRUE(isnan(spread_of(&series, 0).median));
 }
 
 TEST_HARNESS_MAIN

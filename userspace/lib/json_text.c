@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-json_t *rawpmu_json_text(const char *bytes)
+static json_t *filtered(const char *bytes)
 {
 	iconv_t filter = iconv_open("UTF-8//IGNORE", "UTF-8");
 	size_t left = strlen(bytes), room = left;
@@ -24,4 +24,11 @@ json_t *rawpmu_json_text(const char *bytes)
 	free(text);
 	iconv_close(filter);
 	return string;
+}
+
+json_t *rawpmu_json_text(const char *bytes)
+{
+	if (!bytes)
+		return json_null();
+	return json_string(bytes) ?: filtered(bytes);
 }

@@ -4,8 +4,11 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "error.h"
+#include "machine/settings.h"
+#include "summary.h"
 
 struct rawpmu_result *rawpmu_result_new(void)
 {
@@ -34,9 +37,7 @@ struct rawpmu_part *rawpmu_result_add_part(struct rawpmu_result *result)
 const struct rawpmu_summary *
 rawpmu_result_event(const struct rawpmu_result *result, size_t index)
 {
-	return index < result->parts->plan.event_count ?
-		       &result->summaries[index] :
-		       NULL;
+	return index < result->summary_count ? &result->summaries[index] : NULL;
 }
 
 const char *rawpmu_result_warning(const struct rawpmu_result *result,
@@ -78,14 +79,37 @@ enum rawpmu_status rawpmu_result_warn(struct rawpmu_result *result,
 	return RAWPMU_OK;
 }
 
+enum rawpmu_status rawpmu_result_finish(struct rawpmu_result *result,
+					struct rawpmu_error *error)
+{
+	result->origin = rawpmu_origin_read();
+	if (!result->origin)
+		return rawpmu_no_memory(error);
+	for (size_t i = 0; i < result->part_count; i++) {
+		struct rawpmu_part *part = &result->parts[i];
+
+		part->settings =
+			i && part[-1].cpu.cpu == part->cpu.cpu ?
+				json_incref(part[-1].settings) :
+				rawpmu_settings_read("", part->cpu.cpu);
+		if (!part->settings)
+			return rawpmu_no_memory(error);
+	}
+	return rawpmu_result_derive(result, error);
+}
+
 static void free_part(struct rawpmu_part *part)
 {
-	for (size_t i = 0; part->passes && i < part->plan.pass_count; i++)
-		for (int role = 0; role < RAWPMU_ROLES; role++)
+	for (size_t i = 0; part->passes && i < part->plan.pass_count; i++) {
+		for (int role = 0; role < RAWPMU_ROLES; role++) {
 			free(part->passes[i].series[role].samples);
+			free(part->passes[i].series[role].columns);
+		}
+	}
 	free(part->passes);
 	rawpmu_plan_free(&part->plan);
 	json_decref(part->code);
+	json_decref(part->settings);
 	free(part->label);
 }
 
@@ -101,6 +125,9 @@ void rawpmu_result_free(struct rawpmu_result *result)
 	free(result->summaries);
 	free(result->parts);
 	json_decref(result->setup);
+	json_decref(result->origin);
+	if (result->mapping)
+		munmap(result->mapping, result->mapping_size);
 	free(result->name);
 	free(result);
 }

@@ -8,6 +8,7 @@
 
 #include "events/plan.h"
 #include "series.h"
+#include "stats/finding.h"
 
 enum rawpmu_subject {
 	RAWPMU_SUBJECT_SNIPPET,
@@ -58,6 +59,16 @@ struct rawpmu_part {
 	/* For a command: totals of this CPU, over all its runs. */
 	uint64_t interrupts;
 	double other_tasks_seconds;
+
+	json_t *settings; /* from rawpmu_result_finish() or a file */
+
+	/* Derived. NaN where unknown. */
+	struct rawpmu_summary *summaries; /* one for each event of the plan */
+	uint64_t samples; /* of the body, void or not, in the first pass */
+	struct rawpmu_disturbances disturbances; /* of the body, in all passes */
+	double clock_ghz, ipc;
+	double noise_floor; /* in cycles of a whole sample */
+	struct rawpmu_explanation explanation;
 };
 
 /* Totals over all runs of a command. */
@@ -94,11 +105,16 @@ struct rawpmu_result {
 	char **warnings;
 	size_t warning_count;
 
-	/* Derived by rawpmu_result_finish(). */
-	struct rawpmu_summary *summaries;
-	uint64_t samples; /* of the body, void or not, in the first pass */
-	struct rawpmu_disturbances disturbances; /* of the body, in all passes */
-	double clock_ghz; /* NaN if unknown */
+	/* From rawpmu_result_finish() or a file. */
+	json_t *origin; /* host, kernel, time, release */
+	void *mapping; /* of the file, which the series' columns point into */
+	size_t mapping_size;
+
+	/* Derived. */
+	struct rawpmu_summary *summaries; /* of all parts */
+	size_t summary_count;
+	struct rawpmu_disturbances disturbances; /* of the body, in all parts */
+	size_t first_doubt, doubt_count; /* the warnings that are derived */
 };
 
 static inline enum rawpmu_role

@@ -1,109 +1,138 @@
 // SPDX-License-Identifier: MIT
 #include "series.h"
 
-#include <math.h>
+#include <sys/param.h>
 
-#define BUCKETS 4096
+#define MEMBER(name)                                              \
+	{                                                         \
+		offsetof(struct rawpmu_sample, name),             \
+			sizeof(((struct rawpmu_sample *)0)->name) \
+	}
 
-/* Declares `sample`. */
-#define for_each_sample(series)                                           \
-	for (const struct rawpmu_sample *                                 \
-		     sample = rawpmu_series_at(series, 0),                \
-		    *end = rawpmu_series_at(series, (series)->count);     \
-	     sample < end; sample = (const void *)((const char *)sample + \
-						   (series)->sample_size))
+struct rawpmu_column rawpmu_series_column(const struct rawpmu_series *series,
+					  unsigned int field)
+{
+	static const struct {
+		size_t offset, size;
+	} members[] = { MEMBER(tsc),   MEMBER(ticks),  MEMBER(batch),
+			MEMBER(flags), MEMBER(launch), MEMBER(counts[0]) };
+	static const char nothing[sizeof(uint64_t)];
+	unsigned int member = MIN(field, RAWPMU_FIELD_COUNTS);
+
+	if (!series->count)
+		return (struct rawpmu_column){ .data = nothing };
+	if (series->columns)
+		return series->columns[field];
+	return (struct rawpmu_column){
+		.data = series->samples + members[member].offset +
+			(field - member) * sizeof(uint64_t),
+		.stride = series->sample_size,
+		.mask = UINT64_MAX >> (64 - 8 * members[member].size),
+	};
+}
+
+static size_t seek_from(const struct rawpmu_series *series, size_t low,
+			uint64_t launch)
+{
+	struct rawpmu_column launches =
+		rawpmu_series_column(series, RAWPMU_FIELD_LAUNCH);
+	size_t high = series->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (rawpmu_column_at(&launches, middle) < launch)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
 
 size_t rawpmu_series_tally(const struct rawpmu_series *series,
 			   struct rawpmu_disturbances *disturbances)
 {
+	const struct rawpmu_column column =
+		rawpmu_series_column(series, RAWPMU_FIELD_FLAGS);
+	const size_t count = series->count;
 	size_t voided = 0;
 
-	for_each_sample(series) {
-		if (!(sample->flags & RAWPMU_SAMPLE_VOID))
+	for (size_t i = 0; i < count; i++) {
+		uint64_t flags = rawpmu_column_at(&column, i);
+
+		if (!flags)
 			continue;
+		if (!(flags & RAWPMU_SAMPLE_VOID)) {
+			disturbances->noted +=
+				!!(flags & RAWPMU_SAMPLE_KERNEL_RAN);
+			continue;
+		}
 		voided++;
-		disturbances->nmi += !!(sample->flags & RAWPMU_SAMPLE_NMI);
-		disturbances->smi += !!(sample->flags & RAWPMU_SAMPLE_SMI);
-		disturbances->tampered +=
-			!!(sample->flags & RAWPMU_SAMPLE_TAMPERED);
+		disturbances->nmi += !!(flags & RAWPMU_SAMPLE_NMI);
+		disturbances->smi += !!(flags & RAWPMU_SAMPLE_SMI);
+		disturbances->tampered += !!(flags & RAWPMU_SAMPLE_TAMPERED);
+		disturbances->migrated += !!(flags & RAWPMU_SAMPLE_MIGRATED);
 	}
 	disturbances->voided += voided;
-	return series->count - voided;
+	return count - voided;
 }
 
-/* The counts from `low` to `high`, and how many are smaller. */
-struct range {
-	uint64_t low, high;
-	size_t below;
-};
-
-/*
- * Finds the counts at some ascending ranks, all within `range`. A histogram
- * narrows the range of each by 12 bits a pass, with no copying and no sorting.
- */
-static void select_ranks(const struct rawpmu_series *series, unsigned int slot,
-			 struct range range, const size_t *ranks, size_t wanted,
-			 uint64_t *counts)
+struct rawpmu_values rawpmu_series_values(const struct rawpmu_series *series,
+					  unsigned int field, size_t valid)
 {
-	const uint64_t span = range.high - range.low;
-	uint32_t histogram[BUCKETS] = {};
-	unsigned int shift = 0;
-
-	if (!span) {
-		while (wanted--)
-			counts[wanted] = range.low;
-		return;
-	}
-	while (span >> shift >= BUCKETS)
-		shift++;
-	for_each_sample(series) {
-		uint64_t offset = sample->counts[slot] - range.low;
-
-		if (offset <= span && !(sample->flags & RAWPMU_SAMPLE_VOID))
-			histogram[offset >> shift]++;
-	}
-
-	for (uint64_t bucket = 0; wanted && bucket < BUCKETS; bucket++) {
-		struct range part = { .low = range.low + (bucket << shift),
-				      .below = range.below };
-		size_t inside = 0;
-
-		range.below += histogram[bucket];
-		while (inside < wanted && ranks[inside] < range.below)
-			inside++;
-		if (!inside)
-			continue;
-		part.high = part.low + ((1ULL << shift) - 1);
-		select_ranks(series, slot, part, ranks, inside, counts);
-		ranks += inside;
-		counts += inside;
-		wanted -= inside;
-	}
-}
-
-struct rawpmu_spread rawpmu_series_spread(const struct rawpmu_series *series,
-					  unsigned int slot, size_t valid)
-{
-	const size_t ranks[] = { (valid - 1) / 2, valid / 2,
-				 (valid * 99 + 99) / 100 - 1 };
-	struct range range = { .low = UINT64_MAX };
-	uint64_t counts[3] = {};
-
-	if (!valid)
-		return (struct rawpmu_spread){ NAN, NAN, NAN, NAN };
-	for_each_sample(series) {
-		uint64_t count = sample->counts[slot];
-
-		if (sample->flags & RAWPMU_SAMPLE_VOID)
-			continue;
-		range.low = count < range.low ? count : range.low;
-		range.high = count > range.high ? count : range.high;
-	}
-	select_ranks(series, slot, range, ranks, 3, counts);
-	return (struct rawpmu_spread){
-		.min = (double)range.low,
-		.median = ((double)counts[0] + (double)counts[1]) / 2,
-		.p99 = (double)counts[2],
-		.max = (double)range.high,
+	return (struct rawpmu_values){
+		.series = series,
+		.column = rawpmu_series_column(series, field),
+		.flags = rawpmu_series_column(series, RAWPMU_FIELD_FLAGS),
+		.end = series->count,
+		.sound = valid,
 	};
+}
+
+struct rawpmu_values rawpmu_values_slice(const struct rawpmu_values *whole,
+					 size_t first, size_t end)
+{
+	struct rawpmu_values slice = *whole;
+
+	slice.first = first;
+	slice.end = end;
+	slice.sound = end - first;
+	if (whole->sound != whole->end - whole->first)
+		for (size_t i = first; i < end; i++)
+			slice.sound -= rawpmu_values_void(whole, i);
+	return slice;
+}
+
+struct rawpmu_values rawpmu_values_of_launch(const struct rawpmu_values *whole,
+					     uint64_t launch)
+{
+	size_t first = seek_from(whole->series, 0, launch);
+
+	return rawpmu_values_slice(whole, first,
+				   seek_from(whole->series, first, launch + 1));
+}
+
+uint64_t rawpmu_values_launch_at(const struct rawpmu_values *values,
+				 size_t index)
+{
+	struct rawpmu_column launches =
+		rawpmu_series_column(values->series, RAWPMU_FIELD_LAUNCH);
+
+	return rawpmu_column_at(&launches, index);
+}
+
+struct rawpmu_values
+rawpmu_values_launch_from(const struct rawpmu_values *whole, size_t first)
+{
+	uint64_t next = rawpmu_values_launch_at(whole, first) + 1;
+
+	return rawpmu_values_slice(whole, first,
+				   seek_from(whole->series, first + 1, next));
+}
+
+bool rawpmu_values_span_launches(const struct rawpmu_values *values)
+{
+	return values->sound &&
+	       rawpmu_values_launch_at(values, values->first) !=
+		       rawpmu_values_launch_at(values, values->end - 1);
 }

@@ -1,245 +1,320 @@
 // SPDX-License-Identifier: MIT
-/* From raw samples to figures per copy, and to the doubts that go with them. */
-#include "result.h"
+/* From raw samples to figures per copy. */
+#include "summary.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "error.h"
+#include "stats/clock.h"
+#include "stats/explain.h"
+#include "stats/uncertainty.h"
 
-/* How far passes may differ before their events no longer belong together. */
-static const struct agreement {
-	enum rawpmu_rider rider;
-	const char *name;
-	double fraction;
-	double raw_counts; /* a difference this small in a whole sample is noise */
-} agreements[] = {
-	{ RAWPMU_RIDER_INSTRUCTIONS, "instructions", 0.001, 1 },
-	{ RAWPMU_RIDER_CYCLES, "cycles", 0.05, 20 },
-};
-
-static struct rawpmu_spread raw_spread(const struct rawpmu_pass_result *pass,
-				       enum rawpmu_role role, unsigned int slot)
+double rawpmu_overhead(const struct rawpmu_pass_result *pass,
+		       unsigned int field)
 {
-	return rawpmu_series_spread(&pass->series[role], slot,
-				    pass->valid[role]);
+	struct rawpmu_values empty =
+		rawpmu_pass_values(pass, RAWPMU_ROLE_EMPTY, field);
+
+	return empty.sound ? rawpmu_median_of(&empty) : 0;
 }
 
-static double copies_run(const struct rawpmu_result *result)
+double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
+			  unsigned int field)
 {
-	return (double)result->unroll * (result->loop ?: 1);
+	struct rawpmu_values empty =
+		rawpmu_pass_values(pass, RAWPMU_ROLE_EMPTY, field);
+	struct rawpmu_spread spread = rawpmu_spread_of(&empty);
+
+	return empty.sound < 2 ? NAN : spread.p90 - spread.p10;
 }
 
-static struct rawpmu_spread per_copy(const struct rawpmu_result *result,
-				     size_t pass_index, unsigned int slot)
+double rawpmu_copies(const struct rawpmu_result *result)
 {
-	const struct rawpmu_pass_result *pass =
-		&result->parts->passes[pass_index];
-	struct rawpmu_spread raw = raw_spread(pass, RAWPMU_ROLE_BODY, slot);
-	double baseline =
-		raw_spread(pass, rawpmu_baseline_role(result), slot).median;
-	double copies = copies_run(result);
-
-	return (struct rawpmu_spread){
-		.min = (raw.min - baseline) / copies,
-		.median = (raw.median - baseline) / copies,
-		.p99 = (raw.p99 - baseline) / copies,
-		.max = (raw.max - baseline) / copies,
-	};
+	return (double)(result->unroll ?: 1) * (result->loop ?: 1);
 }
 
-static struct rawpmu_summary
-summarise_event(const struct rawpmu_result *result,
-		const struct rawpmu_planned_event *event)
+bool rawpmu_counts_ring(const struct rawpmu_counter *counter, unsigned int ring)
 {
-	const struct rawpmu_pass_result *pass =
-		&result->parts->passes[event->pass];
-	struct rawpmu_spread spread =
-		per_copy(result, event->pass, event->slot);
+	if (counter->kind == RAWPMU_COUNTER_FIXED)
+		return counter->config &
+		       (ring ? RAWPMU_FIXED_USER : RAWPMU_FIXED_KERNEL);
+	return counter->config &
+	       (ring ? RAWPMU_SELECT_USER : RAWPMU_SELECT_KERNEL);
+}
 
-	return (struct rawpmu_summary){
+bool rawpmu_sees_smis(const struct rawpmu_result *result)
+{
+	return !result->ring &&
+	       (result->parts->cpu.cpu_flags & RAWPMU_CPU_SMI_COUNT);
+}
+
+static double median_in(const struct rawpmu_pass_result *pass,
+			enum rawpmu_role role, int slot)
+{
+	struct rawpmu_values values =
+		rawpmu_pass_values(pass, role, RAWPMU_FIELD_COUNTS + slot);
+
+	return rawpmu_median_of(&values);
+}
+
+static double baseline_median(const struct rawpmu_result *result,
+			      const struct rawpmu_pass_result *pass, int slot)
+{
+	return result->baseline == RAWPMU_BASELINE_NONE ?
+		       0 :
+		       median_in(pass, rawpmu_baseline_role(result), slot);
+}
+
+double rawpmu_rider_median(const struct rawpmu_result *result,
+			   const struct rawpmu_part *part, size_t pass,
+			   enum rawpmu_rider rider)
+{
+	const struct rawpmu_pass_result *samples = &part->passes[pass];
+	const int slot = part->plan.passes[pass].riders[rider];
+	const int kernel_slot = part->plan.passes[pass].kernel_riders[rider];
+	double raw;
+
+	if (slot == RAWPMU_NO_SLOT)
+		return NAN;
+	/* An event that was asked for has it already. */
+	for (size_t i = 0; i < part->plan.event_count; i++)
+		if (part->plan.events[i].pass == pass &&
+		    (int)part->plan.events[i].slot == slot &&
+		    part->plan.events[i].kernel_slot == kernel_slot)
+			return part->summaries[i].median;
+	raw = median_in(samples, RAWPMU_ROLE_BODY, slot);
+	if (kernel_slot != RAWPMU_NO_SLOT)
+		raw += median_in(samples, RAWPMU_ROLE_BODY, kernel_slot);
+	return (raw - baseline_median(result, samples, slot)) /
+	       rawpmu_copies(result);
+}
+
+static bool is_exact(const struct rawpmu_spread *spread)
+{
+	return spread->min == spread->max;
+}
+
+static void summarise_values(const struct rawpmu_result *result,
+			     const struct rawpmu_values *body,
+			     const struct rawpmu_values *baseline,
+			     struct rawpmu_summary *summary)
+{
+	const struct rawpmu_spread raw = rawpmu_spread_of(body);
+	const struct rawpmu_spread base = rawpmu_spread_of(baseline);
+	const double less =
+		result->baseline == RAWPMU_BASELINE_NONE ? 0 : base.median;
+	const double copies = rawpmu_copies(result);
+
+	summary->min = (raw.min - less) / copies;
+	summary->median = (raw.median - less) / copies;
+	summary->p99 = (raw.p99 - less) / copies;
+	summary->p999 = (raw.p999 - less) / copies;
+	summary->max = (raw.max - less) / copies;
+
+	if (is_exact(&raw) && is_exact(&base) && body->sound > 1 &&
+	    !rawpmu_values_span_launches(body))
+		summary->units = (struct rawpmu_units){
+			.count = rawpmu_blocks_in(body->sound),
+			.mean = raw.median - less,
+		};
+	else
+		summary->units = rawpmu_units_of(body, baseline, less);
+	summary->units.mean /= copies;
+	summary->units.error /= copies;
+	rawpmu_bound_median(summary);
+}
+
+/* Returns the sums of both rings, which `body` then reads; or NULL. */
+static uint64_t *add_kernel(struct rawpmu_values *body, int kernel_slot)
+{
+	struct rawpmu_column kernel = rawpmu_series_column(
+		body->series, RAWPMU_FIELD_COUNTS + kernel_slot);
+	uint64_t *sums = calloc(body->end + 1, sizeof(*sums));
+
+	if (!sums)
+		return NULL;
+	for (size_t i = 0; i < body->end; i++)
+		sums[i] = rawpmu_column_at(&body->column, i) +
+			  rawpmu_column_at(&kernel, i);
+	body->column = (struct rawpmu_column){ .data = (const char *)sums,
+					       .stride = sizeof(*sums),
+					       .mask = UINT64_MAX };
+	return sums;
+}
+
+static bool summarise_event(const struct rawpmu_result *result,
+			    const struct rawpmu_part *part,
+			    const struct rawpmu_planned_event *event,
+			    struct rawpmu_summary *summary)
+{
+	const struct rawpmu_pass_result *pass = &part->passes[event->pass];
+	const unsigned int field = RAWPMU_FIELD_COUNTS + event->slot;
+	const struct rawpmu_values baseline =
+		rawpmu_pass_values(pass, rawpmu_baseline_role(result), field);
+	struct rawpmu_values body =
+		rawpmu_pass_values(pass, RAWPMU_ROLE_BODY, field);
+	uint64_t *sums = NULL;
+
+	*summary = (struct rawpmu_summary){
 		.name = event->name,
-		.counter = result->parts->plan.passes[event->pass]
-				   .set.counters[event->slot],
+		.counter =
+			part->plan.passes[event->pass].set.counters[event->slot],
 		.pass = event->pass,
-		.samples = pass->valid[RAWPMU_ROLE_BODY],
+		.samples = body.sound,
 		.overhead = floor(
-			raw_spread(pass, RAWPMU_ROLE_EMPTY, event->slot).median),
-		.min = spread.min,
-		.median = spread.median,
-		.p99 = spread.p99,
-		.max = spread.max,
+			median_in(pass, RAWPMU_ROLE_EMPTY, (int)event->slot)),
+		.label = part->label,
+		.cpu = part->cpu.cpu,
+		.user = NAN,
+		.kernel = NAN,
 	};
+	if (event->kernel_slot != RAWPMU_NO_SLOT) {
+		summary->user = rawpmu_median_of(&body);
+		summary->kernel =
+			median_in(pass, RAWPMU_ROLE_BODY, event->kernel_slot);
+		sums = add_kernel(&body, event->kernel_slot);
+		if (!sums)
+			return false;
+	}
+	summarise_values(result, &body, &baseline, summary);
+	free(sums);
+	return true;
 }
 
-static void tally_samples(struct rawpmu_result *result,
+static void add_disturbances(struct rawpmu_disturbances *sum,
+			     const struct rawpmu_disturbances *more)
+{
+	sum->voided += more->voided;
+	sum->nmi += more->nmi;
+	sum->smi += more->smi;
+	sum->tampered += more->tampered;
+	sum->migrated += more->migrated;
+	sum->noted += more->noted;
+}
+
+static void tally_samples(struct rawpmu_part *part,
 			  struct rawpmu_disturbances *all)
 {
-	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
-		struct rawpmu_pass_result *pass = &result->parts->passes[i];
+	/* Intervals are pieces of the body's sample, not more samples. */
+	struct rawpmu_disturbances of_intervals = {};
+
+	for (size_t i = 0; i < part->plan.pass_count; i++) {
+		struct rawpmu_pass_result *pass = &part->passes[i];
 
 		for (int role = 0; role < RAWPMU_ROLES; role++)
-			pass->valid[role] =
-				rawpmu_series_tally(&pass->series[role], all);
-		if (pass->valid[RAWPMU_ROLE_BODY] <
-		    pass->series[RAWPMU_ROLE_BODY].count)
-			rawpmu_series_tally(&pass->series[RAWPMU_ROLE_BODY],
-					    &result->disturbances);
+			pass->valid[role] = rawpmu_series_tally(
+				&pass->series[role],
+				role == RAWPMU_ROLE_BODY ? &part->disturbances :
+				role == RAWPMU_ROLE_INTERVAL ? &of_intervals :
+							       all);
 	}
-	result->samples =
-		result->parts->passes[0].series[RAWPMU_ROLE_BODY].count;
+	add_disturbances(all, &part->disturbances);
+	if (part->plan.pass_count)
+		part->samples = part->passes->series[RAWPMU_ROLE_BODY].count;
 }
 
-/* Reference cycles move in coarse steps, so only the long spins can tell. */
-static double effective_clock_ghz(const struct rawpmu_result *result)
+/* Ratios, from the first pass. */
+static void derive_rates(const struct rawpmu_result *result,
+			 struct rawpmu_part *part)
 {
-	double cycles = 0, reference = 0;
+	double cycles, reference;
+	int slot;
 
-	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
-		const struct rawpmu_series *spins =
-			&result->parts->passes[i].series[RAWPMU_ROLE_CLOCK];
-		const int *riders = result->parts->plan.passes[i].riders;
-		int cycles_slot = riders[RAWPMU_RIDER_CYCLES];
-		int reference_slot = riders[RAWPMU_RIDER_REF_CYCLES];
-
-		for (size_t n = 0; n < spins->count; n++) {
-			const struct rawpmu_sample *spin =
-				rawpmu_series_at(spins, n);
-
-			if (cycles_slot == RAWPMU_NO_SLOT ||
-			    (spin->flags & RAWPMU_SAMPLE_VOID))
-				continue;
-			cycles += (double)spin->counts[cycles_slot];
-			/* The CPU never halts in a spin, so the TSC will do. */
-			reference +=
-				(double)(reference_slot == RAWPMU_NO_SLOT ?
-						 spin->ticks :
-						 spin->counts[reference_slot]);
-		}
+	part->ipc = NAN;
+	part->noise_floor = NAN;
+	part->clock_ghz = NAN;
+	if (!part->plan.pass_count)
+		return;
+	slot = part->plan.passes->riders[RAWPMU_RIDER_CYCLES];
+	if (slot == RAWPMU_NO_SLOT)
+		return;
+	part->noise_floor =
+		rawpmu_noise_floor(part->passes, RAWPMU_FIELD_COUNTS + slot);
+	cycles = rawpmu_rider_median(result, part, 0, RAWPMU_RIDER_CYCLES);
+	if (cycles * rawpmu_copies(result) > fmax(part->noise_floor, 0))
+		part->ipc = rawpmu_rider_median(result, part, 0,
+						RAWPMU_RIDER_INSTRUCTIONS) /
+			    cycles;
+	if (result->subject != RAWPMU_SUBJECT_COMMAND) {
+		part->clock_ghz = rawpmu_part_clock_ghz(result, part);
+		return;
 	}
-	if (!cycles || !reference || !result->parts->cpu.tsc_khz)
-		return NAN;
-	return cycles / reference * result->parts->cpu.tsc_khz / 1e6;
+	/* A command's CPU may idle, so only reference cycles can tell. */
+	reference =
+		rawpmu_rider_median(result, part, 0, RAWPMU_RIDER_REF_CYCLES);
+	if (part->cpu.tsc_khz && reference >= part->cpu.tsc_khz / 10.0)
+		part->clock_ghz = cycles / reference * part->cpu.tsc_khz / 1e6;
 }
 
-static enum rawpmu_status
-warn_of_disagreement(struct rawpmu_result *result,
-		     const struct agreement *agreement,
-		     struct rawpmu_error *error)
+static bool derive_part(const struct rawpmu_result *result,
+			struct rawpmu_part *part,
+			struct rawpmu_disturbances *all)
 {
-	double low = NAN, high = NAN;
-
-	if (result->parts->plan.pass_count < 2)
-		return RAWPMU_OK;
-	for (size_t i = 0; i < result->parts->plan.pass_count; i++) {
-		int slot =
-			result->parts->plan.passes[i].riders[agreement->rider];
-		double median = slot == RAWPMU_NO_SLOT ?
-					NAN :
-					per_copy(result, i, slot).median;
-
-		low = fmin(low, median);
-		high = fmax(high, median);
-	}
-	if (!(high - low > fmax(agreement->fraction * fabs(low),
-				agreement->raw_counts / copies_run(result))))
-		return RAWPMU_OK;
-	return rawpmu_result_warn(
-		result, error,
-		"the passes disagree on %s, from %g to %g a copy; compare only events of the same pass",
-		agreement->name, low, high);
+	/* An interrupted run may not have come this far. */
+	if (!part->passes)
+		part->passes = calloc(part->plan.pass_count + 1,
+				      sizeof(*part->passes));
+	if (!part->passes)
+		return false;
+	tally_samples(part, all);
+	for (size_t i = 0; i < part->plan.event_count; i++)
+		if (!summarise_event(result, part, &part->plan.events[i],
+				     &part->summaries[i]))
+			return false;
+	derive_rates(result, part);
+	return result->subject == RAWPMU_SUBJECT_COMMAND ||
+	       rawpmu_explain(result, part);
 }
 
-static bool counts_kernel(const struct rawpmu_counter *counter)
+static enum rawpmu_status check_counted(const struct rawpmu_result *result,
+					const struct rawpmu_disturbances *all,
+					struct rawpmu_error *error)
 {
-	return counter->config &
-	       (counter->kind == RAWPMU_COUNTER_FIXED ? RAWPMU_FIXED_KERNEL :
-							RAWPMU_SELECT_KERNEL);
-}
-
-static enum rawpmu_status warn_of_events(struct rawpmu_result *result,
-					 struct rawpmu_error *error)
-{
-	enum rawpmu_status status = RAWPMU_OK;
-
-	for (size_t i = 0; i < result->parts->plan.event_count && !status;
-	     i++) {
-		const struct rawpmu_planned_event *event =
-			&result->parts->plan.events[i];
-
-		if (!counts_kernel(&result->summaries[i].counter))
-			status = rawpmu_result_warn(
-				result, error,
-				"%s: counts ring 3 only, and the code ran at ring 0",
-				event->name);
-		for (char **caveat = event->caveats; *caveat && !status;
-		     caveat++)
-			status = rawpmu_result_warn(result, error, "%s: %s",
-						    event->name, *caveat);
-	}
-	return status;
-}
-
-static enum rawpmu_status warn_of_run(struct rawpmu_result *result,
-				      const struct rawpmu_disturbances *all,
-				      struct rawpmu_error *error)
-{
-	enum rawpmu_status status = RAWPMU_OK;
-
+	for (size_t i = 0; i < result->summary_count; i++)
+		if (!isnan(result->summaries[i].median))
+			return RAWPMU_OK;
 	if (result->interrupted)
-		status = rawpmu_result_warn(
-			result, error,
-			"interrupted; these are the samples taken so far");
-	if (!status && all->voided)
-		status = rawpmu_result_warn(
-			result, error,
-			"%" PRIu64
-			" samples, baselines included, are void and left out (NMI %" PRIu64
-			", SMI %" PRIu64 ", tampered with %" PRIu64 ")",
-			all->voided, all->nmi, all->smi, all->tampered);
-	if (!status && result->parts->foreign_writes)
-		status = rawpmu_result_warn(
-			result, error,
-			"something else wrote to the PMU during the run, last to MSR %#x; stop tools that use /dev/cpu/*/msr",
-			result->parts->foreign_msr);
-	if (!status && result->state == RAWPMU_STATE_ADVISORY)
-		status = rawpmu_result_warn(
-			result, error,
-			"ownership is advisory: this kernel cannot keep perf off this PMU, though its writes are detected");
-	return status;
+		return rawpmu_fail(error,
+				   "interrupted before the first sample");
+	if (!all->voided)
+		return rawpmu_fail(error,
+				   "nothing was counted: there is no sample");
+	return rawpmu_fail(
+		error,
+		"nothing was counted: every sample of the code or of its baseline is void (NMI %" PRIu64
+		", SMI %" PRIu64 ", PMU tampered with %" PRIu64
+		", on another CPU %" PRIu64 ")",
+		all->nmi, all->smi, all->tampered, all->migrated);
 }
 
-enum rawpmu_status rawpmu_result_finish(struct rawpmu_result *result,
+enum rawpmu_status rawpmu_result_derive(struct rawpmu_result *result,
 					struct rawpmu_error *error)
 {
 	struct rawpmu_disturbances all = {};
-	bool any_counted = false;
+	size_t events = 0;
 
-	result->summaries = calloc(result->parts->plan.event_count,
-				   sizeof(*result->summaries));
+	for (size_t i = 0; i < result->part_count; i++)
+		events += result->parts[i].plan.event_count;
+	result->summaries = calloc(events + 1, sizeof(*result->summaries));
 	if (!result->summaries)
 		return rawpmu_no_memory(error);
-	tally_samples(result, &all);
-	for (size_t i = 0; i < result->parts->plan.event_count; i++) {
-		result->summaries[i] =
-			summarise_event(result, &result->parts->plan.events[i]);
-		any_counted |= !isnan(result->summaries[i].median);
-	}
-	if (!any_counted && result->interrupted)
-		return rawpmu_fail(error,
-				   "interrupted before the first sample");
-	if (!any_counted)
-		return rawpmu_fail(
-			error,
-			"nothing was counted: every sample of the code or of its baseline is void (NMI %" PRIu64
-			", SMI %" PRIu64 ", PMU tampered with %" PRIu64 ")",
-			all.nmi, all.smi, all.tampered);
+	for (size_t i = 0; i < result->part_count; i++) {
+		struct rawpmu_part *part = &result->parts[i];
 
-	result->clock_ghz = effective_clock_ghz(result);
-	if (warn_of_events(result, error) ||
-	    warn_of_disagreement(result, &agreements[0], error) ||
-	    warn_of_disagreement(result, &agreements[1], error))
+		part->summaries = result->summaries + result->summary_count;
+		if (!derive_part(result, part, &all))
+			return rawpmu_no_memory(error);
+		result->summary_count += part->plan.event_count;
+		add_disturbances(&result->disturbances, &part->disturbances);
+	}
+	if (check_counted(result, &all, error))
 		return error->status;
-	return warn_of_run(result, &all, error);
+
+	result->first_doubt = result->warning_count;
+	if (rawpmu_result_doubt(result, &all, error))
+		return error->status;
+	result->doubt_count = result->warning_count - result->first_doubt;
+	return RAWPMU_OK;
 }

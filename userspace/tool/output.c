@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "output.h"
 
-#include <string.h>
+#include <getopt.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/error.h"
+#include "lib/file/format.h"
+#include "lib/report/page.h"
 #include "options.h"
 
 static enum rawpmu_status set_format(struct output *output,
@@ -17,6 +22,20 @@ static enum rawpmu_status set_format(struct output *output,
 	return RAWPMU_OK;
 }
 
+static enum rawpmu_status set_file(const char *option, const char **file,
+				   struct rawpmu_error *error)
+{
+	if (*file)
+		return rawpmu_bad_input(error, "%s is given twice", option);
+	/* As in "--html --json": the name was forgotten. */
+	if (!*optarg || *optarg == '-')
+		return rawpmu_bad_input(error,
+					"%s takes the name of a file, not '%s'",
+					option, optarg);
+	*file = optarg;
+	return RAWPMU_OK;
+}
+
 enum rawpmu_status output_take_option(struct output *output, int option,
 				      char **argv, struct rawpmu_error *error)
 {
@@ -25,32 +44,119 @@ enum rawpmu_status output_take_option(struct output *output, int option,
 		return set_format(output, RAWPMU_FORMAT_JSON, error);
 	case OPT_CSV:
 		return set_format(output, RAWPMU_FORMAT_CSV, error);
+	case OPT_ALL_SAMPLES:
+		output->all_samples = true;
+		return RAWPMU_OK;
+	case OPT_HTML:
+		return set_file("--html", &output->html_file, error);
+	case 'o':
+		return set_file("-o", &output->file, error);
 	default:
 		return option_refuse(option, argv, error);
 	}
+}
+
+/* Two writers can share a terminal or /dev/null. */
+static bool is_file(const char *path, const struct stat *other)
+{
+	struct stat file;
+
+	return !stat(path, &file) && !S_ISCHR(file.st_mode) &&
+	       file.st_dev == other->st_dev && file.st_ino == other->st_ino;
+}
+
+static enum rawpmu_status check_file(const char *path,
+				     const char *const *inputs,
+				     size_t input_count,
+				     struct rawpmu_error *error)
+{
+	struct stat other;
+
+	if (!path)
+		return RAWPMU_OK;
+	for (size_t i = 0; i < input_count; i++)
+		if (inputs[i] && !stat(inputs[i], &other) &&
+		    is_file(path, &other))
+			return rawpmu_bad_input(
+				error,
+				"%s is an input of this command; write to another file",
+				path);
+	if (!fstat(STDOUT_FILENO, &other) && is_file(path, &other))
+		return rawpmu_bad_input(
+			error,
+			"%s is where the report is printed; write to another file",
+			path);
+	return rawpmu_file_check_target(path, error);
+}
+
+/* Neither need exist yet. */
+static bool are_one_place(const char *a, const char *b)
+{
+	const char *names[] = { basename(a), basename(b) };
+	char folders[2][PATH_MAX];
+	struct stat other;
+
+	if (!stat(b, &other))
+		return is_file(a, &other);
+	snprintf(folders[0], PATH_MAX, "%.*s.", (int)(names[0] - a), a);
+	snprintf(folders[1], PATH_MAX, "%.*s.", (int)(names[1] - b), b);
+	return !strcmp(names[0], names[1]) && !stat(folders[1], &other) &&
+	       is_file(folders[0], &other);
 }
 
 enum rawpmu_status output_check(const struct output *output,
 				const char *const *inputs, size_t input_count,
 				struct rawpmu_error *error)
 {
-	for (size_t i = 0; output->file && i < input_count; i++)
-		if (inputs[i] && !strcmp(inputs[i], output->file))
-			return rawpmu_bad_input(
-				error, "%s is an input of this command",
-				inputs[i]);
-	return RAWPMU_OK;
+	if (output->all_samples && !output->format)
+		return rawpmu_bad_input(error,
+					"--all-samples needs --json or --csv");
+	if (output->file && output->html_file &&
+	    are_one_place(output->file, output->html_file))
+		return rawpmu_bad_input(error, "-o and --html both name %s",
+					output->file);
+	return check_file(output->file, inputs, input_count, error) ?:
+		       check_file(output->html_file, inputs, input_count,
+				  error);
+}
+
+/* Each of the three is tried, so that one failure does not lose the run. */
+static void keep_first(enum rawpmu_status status,
+		       const struct rawpmu_error *latest,
+		       struct rawpmu_error *first)
+{
+	if (status && first->status)
+		fprintf(stderr, "rawpmu: %s\n", latest->message);
+	else if (status)
+		*first = *latest;
 }
 
 enum rawpmu_status output_deliver(const struct output *output,
 				  const struct rawpmu_result *result,
 				  struct rawpmu_error *error)
 {
-	enum rawpmu_status status =
-		rawpmu_result_print(result, output->format, stdout, error);
+	enum rawpmu_format format = output->format;
+	struct rawpmu_error latest, first = {};
 	const char *warning;
 
+	if (output->all_samples)
+		format = format == RAWPMU_FORMAT_JSON ?
+				 RAWPMU_FORMAT_SAMPLES_JSON :
+				 RAWPMU_FORMAT_SAMPLES_CSV;
+	/* The files come first: a closed pipe would end the process. */
+	if (output->file)
+		keep_first(rawpmu_result_save(result, RAWPMU_FORMAT_RESULT,
+					      output->file, &latest),
+			   &latest, &first);
+	if (output->html_file)
+		keep_first(rawpmu_result_save(result, RAWPMU_FORMAT_HTML,
+					      output->html_file, &latest),
+			   &latest, &first);
+	keep_first(rawpmu_result_print(result, format, stdout, &latest),
+		   &latest, &first);
 	for (size_t i = 0; (warning = rawpmu_result_warning(result, i)); i++)
-		fprintf(stderr, "rawpmu: warning: %s\n", warning);
-	return status;
+		rawpmu_print_warning(warning, stderr);
+	if (first.status)
+		*error = first;
+	return first.status;
 }

@@ -1,105 +1,246 @@
 // SPDX-License-Identifier: MIT
-/* json_pack() fails on a NULL value, so one check at the end covers them all. */
-#include "report.h"
-
-#include <jansson.h>
 #include <math.h>
 
-#include "lib/error.h"
+#include "lib/names.h"
+#include "report.h"
 
-#define JSON_FORMAT 1
-
-static json_t *real_or_null(double value)
+static json_t *count_json(uint64_t count)
 {
-	return isnan(value) ? json_null() : json_real(value);
-}
-
-static json_t *integer_or_null(bool known, uint64_t value)
-{
-	return known ? json_integer((json_int_t)value) : json_null();
-}
-
-static json_t *append(json_t *array, json_t *item)
-{
-	if (!json_array_append_new(array, item))
-		return array;
-	json_decref(array);
-	return NULL;
+	return rawpmu_json_count(true, count);
 }
 
 static json_t *event_json(const struct rawpmu_summary *event)
 {
 	const struct rawpmu_counter *counter = &event->counter;
-	bool has_overhead = !isnan(event->overhead);
+	const bool has_overhead = !isnan(event->overhead);
 
 	/* clang-format off */
 	return json_pack(
-		"{ss, ss, so, so, so, si, sI, so, so, so, so, so}",
-		"name", event->name,
+		"{so, so, si, ss, so, so, so, si, so, so, so, so, so, so, so, so, so, so, so}",
+		"name", rawpmu_json_text(event->name),
+		"label", rawpmu_json_text(event->label),
+		"cpu", event->cpu,
 		"counter", rawpmu_report_counter(counter).text,
-		"selector", integer_or_null(counter->kind != RAWPMU_COUNTER_FIXED, counter->config),
-		"extra_msr", integer_or_null(counter->extra_msr, counter->extra_msr),
-		"extra_value", integer_or_null(counter->extra_msr, counter->extra_value),
+		"selector", rawpmu_json_count(counter->kind != RAWPMU_COUNTER_FIXED, counter->config),
+		"extra_msr", rawpmu_json_count(counter->extra_msr, counter->extra_msr),
+		"extra_value", rawpmu_json_count(counter->extra_msr, counter->extra_value),
 		"pass", event->pass,
-		"samples", (json_int_t)event->samples,
-		"overhead", integer_or_null(has_overhead, has_overhead ? (uint64_t)event->overhead : 0),
-		"min", real_or_null(event->min),
-		"median", real_or_null(event->median),
-		"p99", real_or_null(event->p99),
-		"max", real_or_null(event->max));
+		"samples", count_json(event->samples),
+		"overhead", rawpmu_json_count(has_overhead, has_overhead ? (uint64_t)event->overhead : 0),
+		"min", rawpmu_json_real(event->min),
+		"median", rawpmu_json_real(event->median),
+		"median_low", rawpmu_json_real(event->median_low),
+		"median_high", rawpmu_json_real(event->median_high),
+		"p99", rawpmu_json_real(event->p99),
+		"p999", rawpmu_json_real(event->p999),
+		"max", rawpmu_json_real(event->max),
+		"user", rawpmu_json_real(event->user),
+		"kernel", rawpmu_json_real(event->kernel));
 	/* clang-format on */
 }
 
-static json_t *result_json(const struct rawpmu_result *result)
+static json_t *cpu_json(const struct rawpmu_info *cpu)
 {
-	const struct rawpmu_disturbances *voids = &result->disturbances;
-	json_t *events = json_array(), *warnings = json_array();
-	const struct rawpmu_info *cpu = &result->parts->cpu;
-	bool sees_smis = cpu->cpu_flags & RAWPMU_CPU_SMI_COUNT;
+	/* clang-format off */
+	return json_pack(
+		"{si, so, sb, ss?, si, si, si, so}",
+		"number", cpu->cpu,
+		"brand", rawpmu_json_text(cpu->brand),
+		"virtual", !!(cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR),
+		"core", rawpmu_core_kind(cpu),
+		"family", cpu->family,
+		"model", cpu->model,
+		"stepping", cpu->stepping,
+		"microcode", count_json(cpu->microcode));
+	/* clang-format on */
+}
 
-	for (size_t i = 0; i < result->parts->plan.event_count; i++)
-		events = append(events, event_json(&result->summaries[i]));
-	for (size_t i = 0; i < result->warning_count; i++)
-		warnings = append(warnings, json_string(result->warnings[i]));
+static json_t *void_json(const struct rawpmu_result *result,
+			 const struct rawpmu_disturbances *voids)
+{
+	/* clang-format off */
+	return json_pack(
+		"{so, so, so, so, so}",
+		"samples", count_json(voids->voided),
+		"nmi", count_json(voids->nmi),
+		"smi", rawpmu_json_count(rawpmu_sees_smis(result), voids->smi),
+		"tampered", count_json(voids->tampered),
+		"migrated", count_json(voids->migrated));
+	/* clang-format on */
+}
+
+static json_t *warmup_json(const struct rawpmu_warmup *warmup)
+{
+	const bool watched = warmup->seconds > 0;
 
 	/* clang-format off */
 	return json_pack(
-		"{si, sI, sb, s{si, ss, sb}, si, ss, ss, si, si, si, so, s{sI, sI, so, sI}, so, so}",
-		"format", JSON_FORMAT,
-		"samples", (json_int_t)result->samples,
+		"{so, so, so, so, so, so, so}",
+		"samples", count_json(warmup->samples),
+		"instructions", rawpmu_json_count(watched, warmup->instructions),
+		"cycles", rawpmu_json_count(watched, warmup->cycles),
+		"seconds", rawpmu_json_real(watched ? warmup->seconds : NAN),
+		"first_ghz", rawpmu_json_real(warmup->first_ghz ?: NAN),
+		"last_ghz", rawpmu_json_real(warmup->last_ghz ?: NAN),
+		"steady", watched ? json_boolean(warmup->steady) : json_null());
+	/* clang-format on */
+}
+
+/* For each pass, an object from address to value, both in hex. */
+static json_t *registers_json(const struct rawpmu_part *part)
+{
+	json_t *passes = json_array();
+
+	for (size_t i = 0; i < part->plan.pass_count; i++) {
+		const struct rawpmu_registers *read =
+			&part->passes[i].registers;
+		json_t *values = json_object();
+
+		for (size_t n = 0; n < read->count; n++) {
+			char msr[16];
+
+			snprintf(msr, sizeof(msr), "%#x",
+				 read->registers[n].msr);
+			values = rawpmu_json_set(
+				values, msr,
+				json_sprintf("0x%llx",
+					     read->registers[n].value));
+		}
+		passes = rawpmu_json_append(passes, values);
+	}
+	return passes;
+}
+
+static json_t *part_json(const struct rawpmu_result *result,
+			 const struct rawpmu_part *part)
+{
+	const bool command = result->subject == RAWPMU_SUBJECT_COMMAND;
+
+	/* clang-format off */
+	return json_pack(
+		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"label", rawpmu_json_text(part->label),
+		"cpu", cpu_json(&part->cpu),
+		"samples", count_json(part->samples),
+		"passes", (int)part->plan.pass_count,
+		"clock_ghz", rawpmu_json_real(part->clock_ghz),
+		"ipc", rawpmu_json_real(part->ipc),
+		"noise_floor", rawpmu_json_real(part->noise_floor),
+		"void", void_json(result, &part->disturbances),
+		"noted", rawpmu_json_count(result->sees_kernel, part->disturbances.noted),
+		"warmup", warmup_json(&part->warmup),
+		"interrupts", rawpmu_json_count(command, part->interrupts),
+		"other_tasks_seconds", rawpmu_json_real(command ? part->other_tasks_seconds : NAN),
+		"explanation", rawpmu_explanation_json(result, part),
+		"code", rawpmu_json_share(part->code),
+		"event_list", rawpmu_json_text(*part->plan.list ? part->plan.list : NULL),
+		"registers", registers_json(part),
+		"settings", rawpmu_json_share(part->settings));
+	/* clang-format on */
+}
+
+static json_t *command_json(const struct rawpmu_result *result)
+{
+	const struct rawpmu_command_totals *totals = &result->command;
+
+	if (result->subject != RAWPMU_SUBJECT_COMMAND)
+		return json_null();
+	/* clang-format off */
+	return json_pack(
+		"{so, so, so, so, so, sb, si}",
+		"seconds", rawpmu_json_real(totals->seconds),
+		"user_seconds", rawpmu_json_real(totals->user_seconds),
+		"kernel_seconds", rawpmu_json_real(totals->kernel_seconds),
+		"context_switches", count_json(totals->context_switches),
+		"page_faults", count_json(totals->page_faults),
+		"stopped", totals->stopped,
+		"exit_status", result->exit_status);
+	/* clang-format on */
+}
+
+static json_t *interval_json(const struct rawpmu_part *part, size_t pass,
+			     size_t index)
+{
+	struct rawpmu_interval_count count = { .seconds = NAN };
+	json_t *events = json_array();
+
+	for (size_t i = 0; i < part->plan.event_count; i++) {
+		const struct rawpmu_planned_event *event =
+			&part->plan.events[i];
+
+		if (event->pass != pass)
+			continue;
+		count = rawpmu_interval_count(part, event, index);
+		events = rawpmu_json_append(
+			events,
+			json_pack("{so, so, so, so}", "name",
+				  rawpmu_json_text(event->name), "user",
+				  rawpmu_json_real(count.user), "kernel",
+				  rawpmu_json_real(count.kernel), "total",
+				  rawpmu_json_real(count.total)));
+	}
+	return json_pack("{so, si, si, so}", "seconds",
+			 rawpmu_json_real(count.seconds), "cpu", part->cpu.cpu,
+			 "pass", (int)pass, "events", events);
+}
+
+static json_t *append_intervals(json_t *list, const struct rawpmu_part *part)
+{
+	for (size_t pass = 0; pass < part->plan.pass_count; pass++)
+		for (size_t i = 0;
+		     i < part->passes[pass].series[RAWPMU_ROLE_INTERVAL].count;
+		     i++)
+			list = rawpmu_json_append(list,
+						  interval_json(part, pass, i));
+	return list;
+}
+
+bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
+{
+	json_t *events = json_array(), *warnings = json_array();
+	json_t *parts = json_array(), *intervals = json_array();
+	const struct rawpmu_part *first = result->parts;
+
+	for (size_t i = 0; i < result->summary_count; i++)
+		events = rawpmu_json_append(events,
+					    event_json(&result->summaries[i]));
+	for (size_t i = 0; i < result->warning_count; i++)
+		warnings = rawpmu_json_append(
+			warnings, rawpmu_json_text(result->warnings[i]));
+	for (size_t i = 0; i < result->part_count; i++) {
+		parts = rawpmu_json_append(parts, part_json(result,
+							    &result->parts[i]));
+		intervals = append_intervals(intervals, &result->parts[i]);
+	}
+
+	/* clang-format off */
+	return rawpmu_json_print(json_pack(
+		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"format", RAWPMU_JSON_FORMAT,
+		"subject", rawpmu_subject_names[result->subject],
+		"name", rawpmu_json_text(result->name),
+		"samples", count_json(first->samples),
+		"launches", result->launches,
 		"interrupted", result->interrupted,
-		"cpu",
-			"number", cpu->cpu,
-			"brand", cpu->brand,
-			"virtual", !!(cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR),
-		"ring", 0,
-		"window", rawpmu_report_window(result),
-		"baseline", result->baseline == RAWPMU_BASELINE_DOUBLE ? "double" : "empty",
+		"cpu", cpu_json(&first->cpu),
+		"ring", result->ring,
+		"window", rawpmu_window_names[result->window],
+		"baseline", rawpmu_baseline_names[result->baseline],
 		"unroll", result->unroll,
 		"loop", result->loop,
-		"passes", (int)result->parts->plan.pass_count,
-		"clock_ghz", real_or_null(result->clock_ghz),
-		"void",
-			"samples", (json_int_t)voids->voided,
-			"nmi", (json_int_t)voids->nmi,
-			"smi", integer_or_null(sees_smis, voids->smi),
-			"tampered", (json_int_t)voids->tampered,
+		"passes", (int)first->plan.pass_count,
+		"clock_ghz", rawpmu_json_real(first->clock_ghz),
+		"ipc", rawpmu_json_real(first->ipc),
+		"void", void_json(result, &result->disturbances),
+		"noted", rawpmu_json_count(result->sees_kernel, result->disturbances.noted),
+		"warmup", warmup_json(&first->warmup),
 		"events", events,
-		"warnings", warnings);
+		"explanation", rawpmu_explanation_json(result, rawpmu_part_to_explain(result)),
+		"command", command_json(result),
+		"intervals", intervals,
+		"parts", parts,
+		"setup", rawpmu_json_share(result->setup),
+		"origin", rawpmu_json_share(result->origin),
+		"warnings", warnings), out);
 	/* clang-format on */
-}
-
-enum rawpmu_status rawpmu_report_json(const struct rawpmu_result *result,
-				      FILE *out, struct rawpmu_error *error)
-{
-	json_t *report = result_json(result);
-
-	if (!report)
-		return rawpmu_fail(
-			error,
-			"cannot make JSON: out of memory, or a label is not UTF-8");
-	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-	fputc('\n', out);
-	json_decref(report);
-	return RAWPMU_OK;
 }

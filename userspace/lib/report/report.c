@@ -1,43 +1,111 @@
 // SPDX-License-Identifier: MIT
 #include "report.h"
 
+#include <math.h>
+
 #include "lib/error.h"
+#include "lib/events/cpu.h"
+#include "lib/file/format.h"
 
-struct rawpmu_counter_label
-rawpmu_report_counter(const struct rawpmu_counter *counter)
+struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter)
 {
-	struct rawpmu_counter_label label;
+	struct rawpmu_word word;
 
-	snprintf(label.text, sizeof(label.text), "%s%u",
+	snprintf(word.text, sizeof(word.text), "%s%u",
 		 counter->kind == RAWPMU_COUNTER_FIXED ? "fixed" : "pmc",
 		 counter->index);
-	return label;
+	return word;
 }
 
-const char *rawpmu_report_window(const struct rawpmu_result *result)
+const char *rawpmu_part_name(const struct rawpmu_part *part,
+			     struct rawpmu_word *spare)
 {
-	return result->window == RAWPMU_WINDOW_GATE ? "gate" : "rdpmc";
+	snprintf(spare->text, sizeof(spare->text), "CPU %u", part->cpu.cpu);
+	return part->label ?: spare->text;
+}
+
+const char *rawpmu_core_kind(const struct rawpmu_info *cpu)
+{
+	switch (cpu->core_type >> RAWPMU_CORE_TYPE_SHIFT) {
+	case RAWPMU_CORE_TYPE_P:
+		return "P-core";
+	case RAWPMU_CORE_TYPE_E:
+		return "E-core";
+	default:
+		return NULL;
+	}
+}
+
+const struct rawpmu_summary *rawpmu_part_event(const struct rawpmu_part *part,
+					       const char *name)
+{
+	for (size_t i = 0; i < part->plan.event_count; i++)
+		if (!strcasecmp(part->summaries[i].name, name))
+			return &part->summaries[i];
+	return NULL;
+}
+
+static double field_at(const struct rawpmu_series *series, unsigned int field,
+		       size_t index)
+{
+	struct rawpmu_column column = rawpmu_series_column(series, field);
+
+	return (double)rawpmu_column_at(&column, index);
+}
+
+struct rawpmu_interval_count
+rawpmu_interval_count(const struct rawpmu_part *part,
+		      const struct rawpmu_planned_event *event, size_t index)
+{
+	const struct rawpmu_series *series =
+		&part->passes[event->pass].series[RAWPMU_ROLE_INTERVAL];
+	struct rawpmu_interval_count count = {
+		field_at(series, RAWPMU_FIELD_TSC, index) / 1e3 /
+			part->cpu.tsc_khz,
+		NAN, NAN, NAN
+	};
+
+	if ((uint64_t)field_at(series, RAWPMU_FIELD_FLAGS, index) &
+	    RAWPMU_SAMPLE_VOID)
+		return count;
+	count.total =
+		field_at(series, RAWPMU_FIELD_COUNTS + event->slot, index);
+	if (event->kernel_slot != RAWPMU_NO_SLOT) {
+		count.user = count.total;
+		count.kernel = field_at(
+			series, RAWPMU_FIELD_COUNTS + event->kernel_slot,
+			index);
+		count.total += count.kernel;
+	}
+	return count;
+}
+
+enum rawpmu_status rawpmu_report_end(bool made, FILE *out,
+				     struct rawpmu_error *error)
+{
+	if (!made)
+		return rawpmu_no_memory(error);
+	if (fflush(out) || ferror(out))
+		return rawpmu_fail(error, "cannot write the report: %m");
+	return RAWPMU_OK;
 }
 
 enum rawpmu_status rawpmu_result_print(const struct rawpmu_result *result,
 				       enum rawpmu_format format, FILE *out,
 				       struct rawpmu_error *error)
 {
-	switch (format) {
-	case RAWPMU_FORMAT_TABLE:
-		rawpmu_report_table(result, out);
-		break;
-	case RAWPMU_FORMAT_CSV:
-		rawpmu_report_csv(result, out);
-		break;
-	case RAWPMU_FORMAT_JSON:
-		if (rawpmu_report_json(result, out, error))
-			return error->status;
-		break;
-	default:
+	static bool (*const printers[])(const struct rawpmu_result *,
+					FILE *) = {
+		[RAWPMU_FORMAT_TABLE] = rawpmu_report_text,
+		[RAWPMU_FORMAT_JSON] = rawpmu_report_json,
+		[RAWPMU_FORMAT_CSV] = rawpmu_report_csv,
+		[RAWPMU_FORMAT_HTML] = rawpmu_report_html,
+		[RAWPMU_FORMAT_SAMPLES_JSON] = rawpmu_report_samples_json,
+		[RAWPMU_FORMAT_SAMPLES_CSV] = rawpmu_report_samples_csv,
+		[RAWPMU_FORMAT_RESULT] = rawpmu_file_write,
+	};
+
+	if ((unsigned int)format > RAWPMU_FORMAT_RESULT)
 		return rawpmu_bad_input(error, "unknown format %d", format);
-	}
-	if (fflush(out) || ferror(out))
-		return rawpmu_fail(error, "cannot write the report: %m");
-	return RAWPMU_OK;
+	return rawpmu_report_end(printers[format](result, out), out, error);
 }

@@ -1,21 +1,68 @@
 /* SPDX-License-Identifier: MIT */
-/* The formats of a report, and the words that they share. */
+/* The formats of a report, and the pieces that they share. */
 #ifndef RAWPMU_LIB_REPORT_REPORT_H
 #define RAWPMU_LIB_REPORT_REPORT_H
 
-#include "lib/result.h"
+#include "lib/json_value.h"
+#include "lib/summary.h"
+#include "page.h"
 
-struct rawpmu_counter_label {
-	char text[16]; /* "fixed0", "pmc2" */
+#define RAWPMU_JSON_FORMAT 1
+
+/* "fixed0", "pmc2" */
+struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter);
+/* Its label, or else its CPU, in `spare`. */
+const char *rawpmu_part_name(const struct rawpmu_part *part,
+			     struct rawpmu_word *spare);
+/* "P-core", "E-core" or NULL. */
+const char *rawpmu_core_kind(const struct rawpmu_info *cpu);
+/* NULL if the part has no such event. */
+const struct rawpmu_summary *rawpmu_part_event(const struct rawpmu_part *part,
+					       const char *name);
+
+/* Each is false if memory ran out. */
+bool rawpmu_report_text(const struct rawpmu_result *result, FILE *out);
+bool rawpmu_report_html(const struct rawpmu_result *result, FILE *out);
+bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out);
+bool rawpmu_report_csv(const struct rawpmu_result *result, FILE *out);
+bool rawpmu_report_samples_json(const struct rawpmu_result *result, FILE *out);
+bool rawpmu_report_samples_csv(const struct rawpmu_result *result, FILE *out);
+/* Turns that, and any trouble with `out`, into an error. */
+enum rawpmu_status rawpmu_report_end(bool made, FILE *out,
+				     struct rawpmu_error *error);
+
+void rawpmu_report_heading(const struct rawpmu_result *result,
+			   struct rawpmu_page *page);
+void rawpmu_report_table(const struct rawpmu_result *result,
+			 struct rawpmu_page *page);
+void rawpmu_report_footing(const struct rawpmu_result *result,
+			   struct rawpmu_page *page);
+/* "--no-aslr --code-offset 8" */
+void rawpmu_say_switches(struct rawpmu_page *page,
+			 const struct rawpmu_result *result);
+
+/* Adds to the paragraph. `briefly` leaves out what is the same, and advice. */
+void rawpmu_say_explanation(struct rawpmu_page *page,
+			    const struct rawpmu_result *result,
+			    const struct rawpmu_part *part, bool briefly);
+json_t *rawpmu_explanation_json(const struct rawpmu_result *result,
+				const struct rawpmu_part *part);
+/* The first part that is not steady, or else the first. */
+const struct rawpmu_part *
+rawpmu_part_to_explain(const struct rawpmu_result *result);
+
+/* One interval of a command, and one event of its pass. NaN if void. */
+struct rawpmu_interval_count {
+	double seconds; /* from the start to its end */
+	double user, kernel, total;
 };
 
-struct rawpmu_counter_label
-rawpmu_report_counter(const struct rawpmu_counter *counter);
-const char *rawpmu_report_window(const struct rawpmu_result *result);
+struct rawpmu_interval_count
+rawpmu_interval_count(const struct rawpmu_part *part,
+		      const struct rawpmu_planned_event *event, size_t index);
 
-void rawpmu_report_table(const struct rawpmu_result *result, FILE *out);
-void rawpmu_report_csv(const struct rawpmu_result *result, FILE *out);
-enum rawpmu_status rawpmu_report_json(const struct rawpmu_result *result,
-				      FILE *out, struct rawpmu_error *error);
+/* A cell and the comma after it, or the newline. NaN and NULL are empty. */
+void rawpmu_csv_text(const char *text, char end, FILE *out);
+void rawpmu_csv_number(double value, char end, FILE *out);
 
 #endif

@@ -1,138 +1,254 @@
 // SPDX-License-Identifier: MIT
+/* The figures, in one table whatever the number of parts. */
+#include <math.h>
+
 #include "report.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
+#define NOT_COUNTED "not counted"
+/* With more, several parts leave no room on the screen for the rest. */
+#define MOST_FULL_ROWS 12
 
-#define FIGURES 4
-#define USUAL_DECIMALS 2
-
-struct columns {
-	int name_width;
-	int figure_width;
-	int decimals;
-	bool with_pass;
-};
-
-struct figures {
-	double values[FIGURES];
-};
-
-static struct figures figures_of(const struct rawpmu_summary *event)
+static bool has_passes(const struct rawpmu_result *result)
 {
-	return (struct figures){ { event->min, event->median, event->p99,
-				   event->max } };
+	for (size_t i = 0; i < result->part_count; i++)
+		if (result->parts[i].plan.pass_count > 1)
+			return true;
+	return false;
 }
 
-/* UTF-8 continuation bytes take no room. */
-static int text_width(const char *text)
+static bool has_labels(const struct rawpmu_result *result)
 {
-	int width = 0;
-
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
-	return width;
+	return result->part_count > 1 || result->parts->label;
 }
 
-static struct columns fit_columns(const struct rawpmu_result *result)
+static void add_name_titles(struct rawpmu_sheet *sheet,
+			    const struct rawpmu_result *result)
 {
-	struct columns columns = { .name_width = text_width("event"),
-				   .decimals = USUAL_DECIMALS,
-				   .with_pass = result->parts->plan.pass_count >
-						1 };
-	int whole_digits = 0;
+	if (has_labels(result))
+		rawpmu_sheet_title(sheet,
+				   result->subject == RAWPMU_SUBJECT_REGIONS ?
+					   "region" :
+					   "",
+				   RAWPMU_SHEET_TEXT);
+	rawpmu_sheet_title(sheet, "event", RAWPMU_SHEET_TEXT);
+}
 
-	for (size_t i = 0; i < result->parts->plan.event_count; i++) {
-		const struct rawpmu_summary *event = &result->summaries[i];
-		struct figures figures = figures_of(event);
+static void add_figure(struct rawpmu_sheet *sheet, double value, int decimals)
+{
+	struct rawpmu_word figure = rawpmu_figure(value, decimals);
 
-		columns.name_width =
-			MAX(columns.name_width, text_width(event->name));
-		for (int n = 0; n < FIGURES; n++) {
-			double value = figures.values[n];
+	rawpmu_sheet_add(sheet, isnan(value) ? "" : figure.text);
+}
 
-			whole_digits = MAX(whole_digits,
-					   snprintf(NULL, 0, "%.0f", value));
-			/* A rare event must not be rounded to 0. */
-			while (value != 0 &&
-			       fabs(value) < 0.5 * pow(10, -columns.decimals))
-				columns.decimals++;
+static void add_median(struct rawpmu_sheet *sheet,
+		       const struct rawpmu_summary *event, int decimals)
+{
+	if (!event || isnan(event->median))
+		rawpmu_sheet_add(sheet, NOT_COUNTED);
+	else
+		add_figure(sheet, event->median, decimals);
+}
+
+static void add_margin(struct rawpmu_sheet *sheet,
+		       const struct rawpmu_summary *event, int decimals)
+{
+	double margin = fmax(event->median_high - event->median,
+			     event->median - event->median_low);
+
+	if (isnan(margin) && !isnan(event->median))
+		rawpmu_sheet_add(sheet, "?");
+	else
+		add_figure(sheet, margin, decimals);
+}
+
+static void add_sampled(struct rawpmu_sheet *sheet,
+			const struct rawpmu_result *result,
+			const struct rawpmu_summary *event)
+{
+	const int decimals = rawpmu_decimals(event->median);
+
+	rawpmu_sheet_add(sheet, rawpmu_report_counter(&event->counter).text);
+	if (has_passes(result))
+		add_figure(sheet, event->pass, 0);
+	add_figure(sheet, event->min, decimals);
+	add_median(sheet, event, decimals);
+	add_margin(sheet, event, decimals);
+	add_figure(sheet, event->p99, decimals);
+	add_figure(sheet, event->p999, decimals);
+	add_figure(sheet, event->max, decimals);
+}
+
+static void add_split(struct rawpmu_sheet *sheet,
+		      const struct rawpmu_result *result,
+		      const struct rawpmu_summary *event)
+{
+	add_figure(sheet, event->user, 0);
+	add_figure(sheet, event->kernel, 0);
+	add_median(sheet, event, 0);
+	if (result->parts->samples > 1)
+		add_margin(sheet, event, 0);
+}
+
+typedef void row_fn(struct rawpmu_sheet *sheet,
+		    const struct rawpmu_result *result,
+		    const struct rawpmu_summary *event);
+
+static void add_rows(struct rawpmu_sheet *sheet,
+		     const struct rawpmu_result *result, row_fn *add_figures)
+{
+	for (size_t i = 0; i < result->part_count; i++) {
+		const struct rawpmu_part *part = &result->parts[i];
+		struct rawpmu_word spare;
+
+		for (size_t n = 0; n < part->plan.event_count; n++) {
+			if (has_labels(result))
+				rawpmu_sheet_add(sheet,
+						 n ? "" :
+						     rawpmu_part_name(part,
+								      &spare));
+			rawpmu_sheet_add(sheet, part->summaries[n].name);
+			add_figures(sheet, result, &part->summaries[n]);
 		}
 	}
-	columns.figure_width =
-		MAX(whole_digits + 1 + columns.decimals, text_width("median"));
-	return columns;
 }
 
-static void print_heading(const struct rawpmu_result *result, FILE *out)
+static void fill_in_full(struct rawpmu_sheet *sheet,
+			 const struct rawpmu_result *result)
 {
-	fprintf(out, "%s, CPU %u%s\n", result->parts->cpu.brand,
-		result->parts->cpu.cpu,
-		result->parts->cpu.cpu_flags & RAWPMU_CPU_HYPERVISOR ?
-			", virtual PMU" :
-			"");
-	fprintf(out,
-		"Ring 0, %s window. Per copy: ", rawpmu_report_window(result));
-	if (result->baseline == RAWPMU_BASELINE_DOUBLE)
-		fprintf(out, "%u copies less %u", 2 * result->unroll,
-			result->unroll);
-	else
-		fprintf(out, "%u %s less an empty window", result->unroll,
-			result->unroll == 1 ? "copy" : "copies");
-	if (result->loop)
-		fprintf(out, ", in a loop of %u", result->loop);
-	fputs(".\n\n", out);
+	static const char *const titles[] = { "min",   "median", "+-95%", "p99",
+					      "p99.9", "max",	 NULL };
+
+	add_name_titles(sheet, result);
+	rawpmu_sheet_title(sheet, "counter",
+			   RAWPMU_SHEET_TEXT | RAWPMU_SHEET_SPARE);
+	if (has_passes(result))
+		rawpmu_sheet_title(sheet, "pass", RAWPMU_SHEET_FIGURE);
+	for (const char *const *title = titles; *title; title++)
+		rawpmu_sheet_title(sheet, *title, RAWPMU_SHEET_FIGURE);
+	add_rows(sheet, result, add_sampled);
 }
 
-static void print_row(const struct rawpmu_summary *event,
-		      const struct columns *columns, FILE *out)
+/* What any CPU did not count has no sum. */
+static void add_sums(struct rawpmu_sheet *sheet,
+		     const struct rawpmu_result *result)
 {
-	struct figures figures = figures_of(event);
+	for (size_t n = 0; n < result->parts->plan.event_count; n++) {
+		struct rawpmu_summary sum = { .name = result->summaries[n].name,
+					      .median_low = NAN,
+					      .median_high = NAN };
 
-	fprintf(out, "%s%*s  %-7s", event->name,
-		columns->name_width - text_width(event->name), "",
-		rawpmu_report_counter(&event->counter).text);
-	if (columns->with_pass)
-		fprintf(out, "  %4u", event->pass);
-	if (isnan(event->median))
-		fputs("  not counted", out);
-	else
-		for (int n = 0; n < FIGURES; n++)
-			fprintf(out, "  %*.*f", columns->figure_width,
-				columns->decimals, figures.values[n]);
-	fputc('\n', out);
+		for (size_t i = 0; i < result->part_count; i++) {
+			const struct rawpmu_summary *event =
+				rawpmu_part_event(&result->parts[i], sum.name);
+
+			sum.user += event ? event->user : NAN;
+			sum.kernel += event ? event->kernel : NAN;
+			sum.median += event ? event->median : NAN;
+		}
+		rawpmu_sheet_add(sheet, n ? "" : "all");
+		rawpmu_sheet_add(sheet, sum.name);
+		add_split(sheet, result, &sum);
+	}
 }
 
-static void print_footing(const struct rawpmu_result *result, FILE *out)
+static void fill_in_command(struct rawpmu_sheet *sheet,
+			    const struct rawpmu_result *result)
 {
-	fprintf(out, "\n%" PRIu64 " %s%s, %" PRIu64 " void%s. ",
-		result->samples, result->samples == 1 ? "sample" : "samples",
-		result->parts->plan.pass_count > 1 ? " a pass" : "",
-		result->disturbances.voided,
-		result->parts->cpu.cpu_flags & RAWPMU_CPU_SMI_COUNT ?
-			"" :
-			" (SMIs unknown)");
-	if (isnan(result->clock_ghz))
-		fputs("Effective clock unknown.\n", out);
-	else
-		fprintf(out, "Effective clock %.2f GHz.\n", result->clock_ghz);
+	add_name_titles(sheet, result);
+	rawpmu_sheet_title(sheet, "user", RAWPMU_SHEET_FIGURE);
+	rawpmu_sheet_title(sheet, "kernel", RAWPMU_SHEET_FIGURE);
+	rawpmu_sheet_title(sheet, "total", RAWPMU_SHEET_FIGURE);
+	if (result->parts->samples > 1)
+		rawpmu_sheet_title(sheet, "+-95%", RAWPMU_SHEET_FIGURE);
+	add_rows(sheet, result, add_split);
+	if (result->part_count > 1)
+		add_sums(sheet, result);
 }
 
-void rawpmu_report_table(const struct rawpmu_result *result, FILE *out)
+static bool is_first_of_its_name(const struct rawpmu_result *result,
+				 size_t index)
 {
-	static const char *const titles[FIGURES] = { "min", "median", "p99",
-						     "max" };
-	struct columns columns = fit_columns(result);
+	for (size_t i = 0; i < index; i++)
+		if (!strcasecmp(result->summaries[i].name,
+				result->summaries[index].name))
+			return false;
+	return true;
+}
 
-	print_heading(result, out);
-	fprintf(out, "%-*s  counter%s", columns.name_width, "event",
-		columns.with_pass ? "  pass" : "");
-	for (int n = 0; n < FIGURES; n++)
-		fprintf(out, "  %*s", columns.figure_width, titles[n]);
-	fputc('\n', out);
-	for (size_t i = 0; i < result->parts->plan.event_count; i++)
-		print_row(&result->summaries[i], &columns, out);
-	print_footing(result, out);
+static void add_part_median(struct rawpmu_sheet *sheet,
+			    const struct rawpmu_part *part, const char *name)
+{
+	const struct rawpmu_summary *event = rawpmu_part_event(part, name);
+
+	add_median(sheet, event, event ? rawpmu_decimals(event->median) : 0);
+}
+
+/* These two are false if the table would be too wide. */
+static bool fill_in_parts_across(struct rawpmu_sheet *sheet,
+				 const struct rawpmu_result *result)
+{
+	struct rawpmu_word spare;
+
+	if (result->part_count >= RAWPMU_SHEET_COLUMNS)
+		return false;
+	rawpmu_sheet_title(sheet, "median of", RAWPMU_SHEET_TEXT);
+	for (size_t i = 0; i < result->part_count; i++)
+		rawpmu_sheet_title(sheet,
+				   rawpmu_part_name(&result->parts[i], &spare),
+				   RAWPMU_SHEET_FIGURE);
+	for (size_t n = 0; n < result->summary_count; n++) {
+		const char *name = result->summaries[n].name;
+
+		if (!is_first_of_its_name(result, n))
+			continue;
+		rawpmu_sheet_add(sheet, name);
+		for (size_t i = 0; i < result->part_count; i++)
+			add_part_median(sheet, &result->parts[i], name);
+	}
+	return rawpmu_sheet_fits(sheet);
+}
+
+static bool fill_in_parts_down(struct rawpmu_sheet *sheet,
+			       const struct rawpmu_result *result)
+{
+	const char *names[RAWPMU_SHEET_COLUMNS] = {};
+	struct rawpmu_word spare;
+
+	rawpmu_sheet_clear(sheet);
+	rawpmu_sheet_title(sheet, "median of", RAWPMU_SHEET_TEXT);
+	for (size_t n = 0; n < result->summary_count; n++) {
+		if (!is_first_of_its_name(result, n))
+			continue;
+		if (sheet->columns == RAWPMU_SHEET_COLUMNS)
+			return false;
+		names[sheet->columns] = result->summaries[n].name;
+		rawpmu_sheet_title(sheet, result->summaries[n].name,
+				   RAWPMU_SHEET_FIGURE);
+	}
+	for (size_t i = 0; i < result->part_count; i++) {
+		rawpmu_sheet_add(sheet,
+				 rawpmu_part_name(&result->parts[i], &spare));
+		for (size_t n = 1; n < sheet->columns; n++)
+			add_part_median(sheet, &result->parts[i], names[n]);
+	}
+	return rawpmu_sheet_fits(sheet);
+}
+
+void rawpmu_report_table(const struct rawpmu_result *result,
+			 struct rawpmu_page *page)
+{
+	/* Regions are not variants of one thing, and their tails matter. */
+	const bool crowded = !page->html && result->part_count > 1 &&
+			     result->subject != RAWPMU_SUBJECT_REGIONS &&
+			     result->summary_count > MOST_FULL_ROWS;
+	struct rawpmu_sheet sheet = {};
+
+	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
+		fill_in_command(&sheet, result);
+	} else if (!crowded || !(fill_in_parts_across(&sheet, result) ||
+				 fill_in_parts_down(&sheet, result))) {
+		rawpmu_sheet_clear(&sheet);
+		fill_in_full(&sheet, result);
+	}
+	rawpmu_page_sheet(page, &sheet);
 }

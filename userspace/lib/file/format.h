@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* The result file; docs/result-format.md describes it. */
+#ifndef RAWPMU_LIB_FILE_FORMAT_H
+#define RAWPMU_LIB_FILE_FORMAT_H
+
+#include "lib/result.h"
+
+/* The high bit and the newline show up a transfer as text. */
+#define RAWPMU_FILE_MAGIC "\x89RAWPMU\n"
+/* Raised only by a change that an older reader would misread. */
+#define RAWPMU_FILE_VERSION 1
+#define RAWPMU_FILE_ALIGNMENT 8
+
+/* The header follows, then the columns, then a uint64_t with their CRC-32. */
+struct rawpmu_file_prefix {
+	char magic[8];
+	uint64_t version;
+	uint64_t header_size;
+	uint64_t data_size;
+};
+
+/* False if memory ran out; `out` keeps its own errors. */
+bool rawpmu_file_write(const struct rawpmu_result *result, FILE *out);
+
+/* The names of a pass's fields, all different, as an array; or NULL. */
+json_t *rawpmu_column_names(const struct rawpmu_plan *plan, size_t pass);
+
+/* Whether rawpmu_result_save() could write there. Nothing is changed. */
+enum rawpmu_status rawpmu_file_check_target(const char *path,
+					    struct rawpmu_error *error);
+
+#endif

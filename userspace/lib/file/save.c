@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* Writes beside the target, and renames: a reader sees the old or the new. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format.h"
+#include "lib/error.h"
+
+struct target {
+	char path[PATH_MAX]; /* past any symbolic link */
+	char draft[PATH_MAX + 32];
+	struct stat old;
+	bool exists;
+};
+
+/* These return false, or -1, and set errno. */
+static bool find_target(const char *path, struct target *target)
+{
+	target->draft[0] = '\0';
+	target->exists = !stat(path, &target->old);
+	if (!target->exists && (errno != ENOENT || !*path))
+		return false;
+	if (target->exists && S_ISDIR(target->old.st_mode)) {
+		errno = EISDIR;
+		return false;
+	}
+	/* A rename would get past a file's own protection. */
+	if (target->exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS))
+		return false;
+	if (target->exists && S_ISREG(target->old.st_mode))
+		return realpath(path, target->path);
+	snprintf(target->path, sizeof(target->path), "%s", path);
+	return true;
+}
+
+/* A pipe or a device such as /dev/null is written to, never replaced. */
+static bool is_stream(const struct target *target)
+{
+	return target->exists && !S_ISREG(target->old.st_mode);
+}
+
+static int open_draft(struct target *target)
+{
+	const char *slash = strrchr(target->path, '/');
+	unsigned int unique;
+	int fd;
+
+	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
+		return -1;
+	snprintf(target->draft, sizeof(target->draft), "%.*s.rawpmu-%08x",
+		 slash ? (int)(slash + 1 - target->path) : 0, target->path,
+		 unique);
+	fd = open(target->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (fd < 0)
+		target->draft[0] = '\0';
+	/* As far as it is allowed, the new file is like the one it replaces. */
+	else if (target->exists)
+		(void)!(fchown(fd, target->old.st_uid, target->old.st_gid) |
+			fchmod(fd, target->old.st_mode & ACCESSPERMS));
+	return fd;
+}
+
+enum rawpmu_status rawpmu_file_check_target(const char *path,
+					    struct rawpmu_error *error)
+{
+	struct target target;
+	int fd;
+
+	if (!find_target(path, &target))
+		return rawpmu_bad_input(error, "cannot write %s: %m", path);
+	if (is_stream(&target))
+		return RAWPMU_OK;
+	fd = open_draft(&target);
+	if (fd < 0)
+		return rawpmu_bad_input(error, "cannot write %s: %m", path);
+	close(fd);
+	unlink(target.draft);
+	return RAWPMU_OK;
+}
+
+static bool write_and_close(const struct rawpmu_result *result,
+			    enum rawpmu_format format, int fd, bool durably,
+			    struct rawpmu_error *error)
+{
+	FILE *out = fdopen(fd, "w");
+	bool written;
+	int cause;
+
+	if (!out) {
+		close(fd);
+		return false;
+	}
+	errno = EINVAL;
+	written = !rawpmu_result_print(result, format, out, error) &&
+		  !(durably && fsync(fd));
+	cause = errno;
+	if (fclose(out) && written)
+		return false;
+	errno = cause;
+	return written;
+}
+
+enum rawpmu_status rawpmu_result_save(const struct rawpmu_result *result,
+				      enum rawpmu_format format,
+				      const char *path,
+				      struct rawpmu_error *error)
+{
+	struct target target;
+	int fd = -1;
+
+	if (find_target(path, &target))
+		fd = is_stream(&target) ? open(path, O_WRONLY | O_CLOEXEC) :
+					  open_draft(&target);
+	if (fd >= 0 &&
+	    write_and_close(result, format, fd, *target.draft, error) &&
+	    !(*target.draft && rename(target.draft, target.path)))
+		return RAWPMU_OK;
+	rawpmu_set_error(error, RAWPMU_FAILED, "cannot write %s: %m", path);
+	if (*target.draft)
+		unlink(target.draft);
+	return RAWPMU_FAILED;
+}

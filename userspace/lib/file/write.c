@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: MIT
+/* Lays the columns out while it makes the header, and then streams them. */
+#include <stdlib.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+#include "format.h"
+#include "lib/json_value.h"
+#include "lib/names.h"
+#include "schema.h"
+
+#define CHUNK 4096
+
+/* A column as it will be stored: each value less `base`, in `width` bytes. */
+struct packing {
+	struct rawpmu_column from;
+	size_t count, width;
+	uint64_t base;
+};
+
+struct writer {
+	FILE *out;
+	struct packing *packings;
+	size_t count;
+	uint64_t data_size;
+	uLong crc;
+};
+
+static json_t *slot_name(const struct rawpmu_plan *plan, size_t pass, int slot)
+{
+	for (size_t i = 0; i < plan->event_count; i++) {
+		const struct rawpmu_planned_event *event = &plan->events[i];
+		const bool is_user = (int)event->slot == slot;
+		json_t *name, *with_ring;
+
+		if (event->pass != pass ||
+		    (!is_user && event->kernel_slot != slot))
+			continue;
+		name = rawpmu_json_text(event->name);
+		if (!name || event->kernel_slot == RAWPMU_NO_SLOT)
+			return name;
+		with_ring = json_sprintf("%s:%c", json_string_value(name),
+					 is_user ? 'u' : 'k');
+		json_decref(name);
+		return with_ring;
+	}
+	for (int rider = 0; rider < RAWPMU_RIDERS; rider++)
+		if (plan->passes[pass].riders[rider] == slot)
+			return json_string(rawpmu_rider_names[rider]);
+	return json_sprintf("slot%d", slot);
+}
+
+static bool is_listed(json_t *list, json_t *item)
+{
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (json_equal(json_array_get(list, i), item))
+			return true;
+	return false;
+}
+
+json_t *rawpmu_column_names(const struct rawpmu_plan *plan, size_t pass)
+{
+	json_t *names = json_array();
+
+	for (int field = 0; field < RAWPMU_FIELD_COUNTS; field++)
+		names = rawpmu_json_append(
+			names, json_string(rawpmu_field_names[field]));
+	for (int slot = 0; slot < (int)plan->passes[pass].set.count; slot++) {
+		json_t *name = slot_name(plan, pass, slot);
+
+		/* Users' labels can be anything, "ticks" or each other too. */
+		while (is_listed(names, name)) {
+			json_t *taken = name;
+
+			name = json_sprintf("%s#%d", json_string_value(taken),
+					    slot);
+			json_decref(taken);
+		}
+		names = rawpmu_json_append(names, name);
+	}
+	return names;
+}
+
+static struct packing packing_of(const struct rawpmu_series *series,
+				 unsigned int field)
+{
+	const struct rawpmu_column from = rawpmu_series_column(series, field);
+	uint64_t low = UINT64_MAX, high = 0;
+	/* A byte for each sample lets a reader bound their number. */
+	size_t width = field == RAWPMU_FIELD_TSC;
+
+	for (size_t i = 0; i < series->count; i++) {
+		uint64_t value = rawpmu_column_at(&from, i);
+
+		low = MIN(low, value);
+		high = MAX(high, value);
+	}
+	while (width < sizeof(high) && (high - low) >> 8 * width)
+		width = width ? 2 * width : 1;
+	return (struct packing){ from, series->count, width, low };
+}
+
+static json_t *series_json(struct writer *writer,
+			   const struct rawpmu_series *series, size_t fields)
+{
+	struct packing *packings = reallocarray(
+		writer->packings, writer->count + fields, sizeof(*packings));
+	json_t *columns;
+
+	if (!packings)
+		return NULL;
+	writer->packings = packings;
+	columns = json_array();
+	for (unsigned int field = 0; field < fields; field++) {
+		struct packing packing = packing_of(series, field);
+
+		columns = rawpmu_json_append(
+			columns,
+			json_pack("{sI, si, so}", "offset",
+				  (json_int_t)writer->data_size, "width",
+				  (int)packing.width, "base",
+				  json_sprintf(
+					  "0x%llx",
+					  (unsigned long long)packing.base)));
+		writer->data_size += roundup(packing.count * packing.width,
+					     RAWPMU_FILE_ALIGNMENT);
+		packings[writer->count++] = packing;
+	}
+	return json_pack("{sI, so}", "count", (json_int_t)series->count,
+			 "columns", columns);
+}
+
+static json_t *list_json(const struct rawpmu_member *members, const void *items,
+			 size_t count, size_t size)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		list = rawpmu_json_append(
+			list, rawpmu_members_pack(members, (const char *)items +
+								   i * size));
+	return list;
+}
+
+static json_t *pass_json(struct writer *writer, const struct rawpmu_part *part,
+			 size_t index)
+{
+	const struct rawpmu_pass *pass = &part->plan.passes[index];
+	const struct rawpmu_pass_result *samples = &part->passes[index];
+	json_t *object = rawpmu_members_pack(rawpmu_pass_members, pass);
+	json_t *series = json_object();
+
+	for (int role = 0; role < RAWPMU_ROLES; role++)
+		if (samples->series[role].count)
+			series = rawpmu_json_set(
+				series, rawpmu_role_names[role],
+				series_json(writer, &samples->series[role],
+					    RAWPMU_FIELD_COUNTS +
+						    pass->set.count));
+	object = rawpmu_json_set(object, "counters",
+				 list_json(rawpmu_counter_members,
+					   pass->set.counters, pass->set.count,
+					   sizeof(struct rawpmu_counter)));
+	object = rawpmu_json_set(object, "registers",
+				 list_json(rawpmu_register_members,
+					   samples->registers.registers,
+					   samples->registers.count,
+					   sizeof(struct rawpmu_register)));
+	object = rawpmu_json_set(object, "names",
+				 rawpmu_column_names(&part->plan, index));
+	return rawpmu_json_set(object, "series", series);
+}
+
+static json_t *part_json(struct writer *writer, const struct rawpmu_part *part)
+{
+	json_t *object = rawpmu_members_pack(rawpmu_part_members, part);
+	json_t *passes = json_array();
+
+	for (size_t i = 0; i < part->plan.pass_count; i++)
+		passes = rawpmu_json_append(passes, pass_json(writer, part, i));
+	object = rawpmu_json_set(
+		object, "events",
+		list_json(rawpmu_event_members, part->plan.events,
+			  part->plan.event_count, sizeof(*part->plan.events)));
+	return rawpmu_json_set(object, "passes", passes);
+}
+
+static char *header_text(struct writer *writer,
+			 const struct rawpmu_result *result)
+{
+	json_t *header = rawpmu_members_pack(rawpmu_result_members, result);
+	json_t *parts = json_array(), *warnings = json_array();
+	char *text;
+
+	/* A reader derives its own doubts, in its own words. */
+	for (size_t i = 0; i < result->warning_count; i++)
+		if (i < result->first_doubt ||
+		    i >= result->first_doubt + result->doubt_count)
+			warnings = rawpmu_json_append(
+				warnings,
+				rawpmu_json_text(result->warnings[i]));
+	for (size_t i = 0; i < result->part_count; i++)
+		parts = rawpmu_json_append(parts, part_json(writer,
+							    &result->parts[i]));
+	header = rawpmu_json_set(header, "warnings", warnings);
+	header = rawpmu_json_set(header, "parts", parts);
+	text = header ? json_dumps(header, JSON_COMPACT) : NULL;
+	json_decref(header);
+	return text;
+}
+
+static void put(struct writer *writer, const void *bytes, size_t size)
+{
+	writer->crc = crc32_z(writer->crc, bytes, size);
+	fwrite(bytes, 1, size, writer->out);
+}
+
+static void pad(struct writer *writer, size_t after, char filler)
+{
+	for (; after % RAWPMU_FILE_ALIGNMENT; after++)
+		put(writer, &filler, 1);
+}
+
+static void put_column(struct writer *writer, const struct packing *packing)
+{
+	char chunk[CHUNK * sizeof(uint64_t)];
+
+	for (size_t first = 0; packing->width && first < packing->count;
+	     first += CHUNK) {
+		size_t count = MIN(packing->count - first, CHUNK);
+
+		/* The next value overwrites the high bytes, which are zeros. */
+		for (size_t i = 0; i < count; i++) {
+			uint64_t value =
+				rawpmu_column_at(&packing->from, first + i) -
+				packing->base;
+
+			memcpy(chunk + i * packing->width, &value,
+			       sizeof(value));
+		}
+		put(writer, chunk, count * packing->width);
+	}
+	pad(writer, packing->count * packing->width, 0);
+}
+
+bool rawpmu_file_write(const struct rawpmu_result *result, FILE *out)
+{
+	struct writer writer = { .out = out };
+	char *header = header_text(&writer, result);
+	const bool made = header;
+
+	if (made) {
+		const struct rawpmu_file_prefix prefix = {
+			.magic = RAWPMU_FILE_MAGIC,
+			.version = RAWPMU_FILE_VERSION,
+			.header_size =
+				roundup(strlen(header), RAWPMU_FILE_ALIGNMENT),
+			.data_size = writer.data_size,
+		};
+
+		put(&writer, &prefix, sizeof(prefix));
+		put(&writer, header, strlen(header));
+		pad(&writer, strlen(header), ' ');
+		for (size_t i = 0; i < writer.count && !ferror(out); i++)
+			put_column(&writer, &writer.packings[i]);
+		fwrite(&(uint64_t){ writer.crc }, sizeof(uint64_t), 1, out);
+	}
+	free(writer.packings);
+	free(header);
+	return made;
+}

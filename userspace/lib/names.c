@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include "names.h"
+
+#include "result.h"
+
+const char *const rawpmu_subject_names[] = {
+	[RAWPMU_SUBJECT_SNIPPET] = "snippet",
+	[RAWPMU_SUBJECT_FUNCTION] = "function",
+	[RAWPMU_SUBJECT_PROBE] = "probe",
+	[RAWPMU_SUBJECT_REGIONS] = "regions",
+	[RAWPMU_SUBJECT_COMMAND] = "command",
+	NULL,
+};
+
+const char *const rawpmu_state_names[] = {
+	[RAWPMU_STATE_FREE] = "free",
+	[RAWPMU_STATE_EXCLUSIVE] = "exclusive",
+	[RAWPMU_STATE_ADVISORY] = "advisory",
+	NULL,
+};
+
+const char *const rawpmu_window_names[] = {
+	[RAWPMU_WINDOW_DEFAULT] = "none",
+	[RAWPMU_WINDOW_GATE] = "gate",
+	[RAWPMU_WINDOW_RDPMC] = "rdpmc",
+	NULL,
+};
+
+const char *const rawpmu_baseline_names[] = {
+	[RAWPMU_BASELINE_DEFAULT] = "default",
+	[RAWPMU_BASELINE_DOUBLE] = "double",
+	[RAWPMU_BASELINE_EMPTY] = "empty",
+	[RAWPMU_BASELINE_NONE] = "none",
+	NULL,
+};
+
+const char *const rawpmu_role_names[] = {
+	[RAWPMU_ROLE_BODY] = "body",	     [RAWPMU_ROLE_EMPTY] = "empty",
+	[RAWPMU_ROLE_CLOCK] = "clock",	     [RAWPMU_ROLE_HALF] = "half",
+	[RAWPMU_ROLE_INTERVAL] = "interval", NULL,
+};
+
+const char *const rawpmu_rider_names[] = {
+	[RAWPMU_RIDER_INSTRUCTIONS] = "instructions",
+	[RAWPMU_RIDER_CYCLES] = "cycles",
+	[RAWPMU_RIDER_REF_CYCLES] = "ref-cycles",
+	NULL,
+};
+
+const char *const rawpmu_field_names[] = {
+	[RAWPMU_FIELD_TSC] = "tsc",	  [RAWPMU_FIELD_TICKS] = "ticks",
+	[RAWPMU_FIELD_BATCH] = "batch",	  [RAWPMU_FIELD_FLAGS] = "flags",
+	[RAWPMU_FIELD_LAUNCH] = "launch", NULL,
+};

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* The charts of the HTML page. Their size does not grow with the samples. */
+#include <math.h>
+#include <sys/param.h>
+
+#include "histogram.h"
+
+#define LEFT 84
+#define TOP 12
+#define WIDTH 780
+#define HEIGHT (DOTS_UP * DOT)
+#define BOTTOM (TOP + HEIGHT)
+#define TICKS 5
+/* The side of a square that stands for all samples that fall into it. */
+#define DOT 4
+#define DOTS_ACROSS (WIDTH / DOT)
+#define DOTS_UP 50
+#define MOST_LAUNCH_LINES 100
+
+struct axis {
+	double low, high;
+	const char *title;
+};
+
+/* 1, 2 or 5 times a power of ten, and at least 1. */
+static double tick_step(const struct axis *axis)
+{
+	double rough = fmax((axis->high - axis->low) / TICKS, 1);
+	double power = pow(10, floor(log10(rough)));
+
+	return power * (rough > 5 * power ? 10 :
+			rough > 2 * power ? 5 :
+			rough > power	  ? 2 :
+					    1);
+}
+
+static void draw_ticks(const struct axis *axis, bool upright, FILE *out)
+{
+	const double step = tick_step(axis);
+
+	for (int i = 0; i <= TICKS; i++) {
+		double value = (ceil(axis->low / step) + i) * step;
+		double share = (value - axis->low) / (axis->high - axis->low);
+		struct rawpmu_word label = rawpmu_figure(value, 0);
+
+		if (!(share <= 1))
+			break;
+		if (upright)
+			fprintf(out,
+				"<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>%s</text>\n",
+				LEFT, BOTTOM - share * HEIGHT, WIDTH, LEFT - 6,
+				BOTTOM - share * HEIGHT + 4, label.text);
+		else
+			fprintf(out,
+				"<path class=axis d='M%.1f %dv5'/><text x=%.1f y=%d text-anchor=middle>%s</text>\n",
+				LEFT + share * WIDTH, BOTTOM,
+				LEFT + share * WIDTH, BOTTOM + 18, label.text);
+	}
+}
+
+static void begin_chart(const struct axis *x, const struct axis *y, FILE *out)
+{
+	fprintf(out,
+		"<svg role=img aria-label='%s by %s' viewBox='0 0 %d %d'>\n",
+		y->title, x->title, LEFT + WIDTH + 36, BOTTOM + 42);
+	draw_ticks(x, false, out);
+	draw_ticks(y, true, out);
+	fprintf(out, "<path class=axis d='M%d %dV%dh%d'/>\n", LEFT, TOP, BOTTOM,
+		WIDTH);
+	fprintf(out, "<text x=%d y=%d text-anchor=middle>%s</text>\n",
+		LEFT + WIDTH / 2, BOTTOM + 36, x->title);
+	fprintf(out,
+		"<text transform='translate(12 %d) rotate(-90)' text-anchor=middle>%s</text>\n",
+		TOP + HEIGHT / 2, y->title);
+}
+
+/* With a margin of one bin. A whole count lies in the middle of its unit. */
+static struct axis count_axis(const struct rawpmu_histogram *histogram)
+{
+	return (struct axis){
+		rawpmu_histogram_edge(histogram, 0) - 0.5 -
+			(double)histogram->width,
+		rawpmu_histogram_edge(histogram, histogram->bins + 1) - 0.5,
+		histogram->event,
+	};
+}
+
+void rawpmu_chart_distribution(const struct rawpmu_histogram *histogram,
+			       FILE *out)
+{
+	const struct axis x = count_axis(histogram);
+	const struct axis y = { 0, (double)histogram->tallest, "samples" };
+	const double width = WIDTH / (double)(histogram->bins + 2);
+
+	begin_chart(&x, &y, out);
+	for (size_t bin = 0; bin < histogram->bins; bin++) {
+		double height = fmax(
+			(double)histogram->counts[bin] / y.high * HEIGHT, 2);
+
+		if (histogram->counts[bin])
+			fprintf(out,
+				"<rect class=data x=%.1f y=%.1f width=%.1f height=%.1f><title>%zu from %s to %s</title></rect>\n",
+				LEFT + (double)(bin + 1) * width,
+				BOTTOM - height, width - 1, height,
+				histogram->counts[bin],
+				rawpmu_amount(
+					rawpmu_histogram_edge(histogram, bin))
+					.text,
+				rawpmu_amount(rawpmu_histogram_edge(histogram,
+								    bin + 1) -
+					      1)
+					.text);
+	}
+	fputs("</svg>\n", out);
+}
+
+/* Sample `index` of `count` lies in the middle of its share of the width. */
+static size_t dot_across(size_t index, size_t count)
+{
+	return (2 * index + 1) * DOTS_ACROSS / (2 * count);
+}
+
+static void draw_launches(const struct rawpmu_values *values, FILE *out)
+{
+	const uint64_t last = rawpmu_values_launch_at(values, values->end - 1);
+
+	if (last > MOST_LAUNCH_LINES)
+		return;
+	for (size_t i = rawpmu_values_launch_from(values, 0).end;
+	     i < values->end; i = rawpmu_values_launch_from(values, i).end)
+		fprintf(out, "<path class=grid d='M%zu %dv%d'/>\n",
+			LEFT + i * WIDTH / values->end, TOP, HEIGHT);
+}
+
+/* The darker a dot, the more of its column's samples it stands for. */
+static void draw_dots(uint32_t dots[DOTS_ACROSS][DOTS_UP + 1], size_t a_column,
+		      FILE *out)
+{
+	static const char *const classes[] = { "'data faint'", "data", "far" };
+
+	for (int class = 0; class < 3; class ++) {
+		fprintf(out, "<path class=%s d='", classes[class]);
+		for (int x = 0; x < DOTS_ACROSS; x++)
+			for (int y = 0; y <= DOTS_UP; y++)
+				if (dots[x][y] &&
+				    class == (y == DOTS_UP ?
+						      2 :
+						      dots[x][y] >
+							      a_column /
+								      DOTS_UP))
+					fprintf(out, "M%d %dh%dv%dh-%dz",
+						LEFT + x * DOT,
+						BOTTOM - (y + 1) * DOT, DOT,
+						DOT, DOT);
+		fputs("'/>\n", out);
+	}
+}
+
+void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out)
+{
+	const struct rawpmu_values *values = &histogram->values;
+	const struct axis x = { 0, (double)values->end,
+				"samples, in order of time" };
+	const struct axis y = count_axis(histogram);
+	const double top = rawpmu_histogram_edge(histogram, histogram->bins);
+	uint32_t dots[DOTS_ACROSS][DOTS_UP + 1] = {};
+
+	for (size_t i = 0; i < values->end; i++) {
+		double count = (double)rawpmu_column_at(&values->column, i) -
+			       histogram->overhead;
+		double up = count < top ? (count - y.low) / (y.high - y.low) :
+					  1;
+
+		if (!rawpmu_values_void(values, i))
+			dots[dot_across(i, values->end)]
+			    [(int)(fmin(fmax(up, 0), 1) * DOTS_UP)]++;
+	}
+	begin_chart(&x, &y, out);
+	draw_launches(values, out);
+	draw_dots(dots, values->end / DOTS_ACROSS, out);
+	fputs("</svg>\n", out);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* What differs between results, apart from their counts. */
+#include <math.h>
+#include <stdarg.h>
+
+#include "compare.h"
+#include "lib/names.h"
+
+static json_t *switches_text(const struct rawpmu_result *result)
+{
+	struct rawpmu_page page = {};
+
+	rawpmu_say_switches(&page, result);
+	return rawpmu_json_text(page.length ? page.text : "none");
+}
+
+static json_t *partner_text(const struct rawpmu_result *result)
+{
+	const json_t *partner = json_object_get(result->setup, "partner");
+
+	if (!json_is_object(partner))
+		return json_string("none");
+	return json_string(
+		json_is_true(json_object_get(partner, "smt_sibling")) ?
+			"an SMT sibling" :
+			"another core");
+}
+
+/* An object of strings; a null is something that does not apply. */
+static json_t *facts_of(const struct rawpmu_result *result,
+			const struct rawpmu_part *part)
+{
+	const struct rawpmu_info *cpu = &part->cpu;
+	/* clang-format off */
+	json_t *facts = json_pack(
+		"{so, so, so, so, ss?, ss, so, ss, so, ss, ss, so, so, so, so, so, so, so}",
+		"the host", rawpmu_json_share(json_object_get(result->origin, "host")),
+		"the CPU", rawpmu_json_text(cpu->brand),
+		"the CPU's model", json_sprintf("%u-%u-%u", cpu->family, cpu->model, cpu->stepping),
+		"the microcode", json_sprintf("%#x", cpu->microcode),
+		"the kind of core", rawpmu_core_kind(cpu),
+		"the PMU", cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR ? "virtual" : "real",
+		"the kernel", rawpmu_json_share(json_object_get(result->origin, "kernel")),
+		"the subject", rawpmu_subject_names[result->subject],
+		"--ring", json_sprintf("%u", result->ring),
+		"--window", rawpmu_window_names[result->window],
+		"--baseline", rawpmu_baseline_names[result->baseline],
+		"--unroll", json_sprintf("%u", result->unroll),
+		"--loop", json_sprintf("%u", result->loop),
+		"the set of switches", switches_text(result),
+		"the partner", partner_text(result),
+		"the compiler", rawpmu_json_share(json_object_get(part->code, "compiler")),
+		"the set of compiler flags", rawpmu_json_share(json_object_get(part->code, "flags")),
+		"the event list", rawpmu_json_text(*part->plan.list ? part->plan.list : NULL));
+	/* clang-format on */
+
+	if (!part->settings ||
+	    !json_object_update_missing(facts, part->settings))
+		return facts;
+	json_decref(facts);
+	return NULL;
+}
+
+/* The sentences are the keys of an object, which keeps each once, in order. */
+static __attribute__((format(printf, 2, 3))) json_t *
+note(json_t *sentences, const char *format, ...)
+{
+	char text[1024];
+	json_t *sentence;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	sentence = rawpmu_json_text(text);
+	return rawpmu_json_set(sentences, json_string_value(sentence),
+			       sentence);
+}
+
+static json_t *note_facts(json_t *sentences, json_t *ours, json_t *theirs,
+			  const char *letter)
+{
+	const char *name;
+	json_t *value;
+
+	/* Each key of either: one machine may lack a setting altogether. */
+	json_t *both = json_copy(ours);
+
+	if (json_object_update_missing(both, theirs)) {
+		json_decref(sentences);
+		sentences = NULL;
+	}
+	json_object_foreach(both, name, value) {
+		const char *a =
+			json_string_value(json_object_get(ours, name)) ?:
+									 "none";
+		const char *b =
+			json_string_value(json_object_get(theirs, name)) ?:
+									   "none";
+
+		if (strcmp(a, b) != 0)
+			sentences = note(sentences,
+					 "%s differs: %s in A, %s in %s", name,
+					 a, b, letter);
+	}
+	json_decref(both);
+	json_decref(ours);
+	json_decref(theirs);
+	return sentences;
+}
+
+/* One name may stand for another selector, or for other rings. */
+static json_t *note_events(json_t *sentences, const struct rawpmu_part *ours,
+			   const struct rawpmu_part *theirs, const char *letter)
+{
+	for (size_t i = 0; i < ours->plan.event_count; i++) {
+		const struct rawpmu_summary *a = &ours->summaries[i];
+		const struct rawpmu_summary *b =
+			rawpmu_part_event(theirs, a->name);
+
+		if (b && isnan(a->kernel) == isnan(b->kernel) &&
+		    a->counter.kind == b->counter.kind &&
+		    (a->counter.config != b->counter.config ||
+		     a->counter.extra_value != b->counter.extra_value))
+			sentences = note(
+				sentences,
+				"%s is not programmed alike: %#llx in A, %#llx in %s%s",
+				a->name, a->counter.config, b->counter.config,
+				letter,
+				a->counter.extra_value !=
+						b->counter.extra_value ?
+					", with different extra registers" :
+					"");
+	}
+	return sentences;
+}
+
+static bool is_one_process(const struct rawpmu_result *result)
+{
+	return result->ring && result->launches < 2 &&
+	       result->subject != RAWPMU_SUBJECT_COMMAND;
+}
+
+static json_t *note_result(json_t *sentences, const struct rawpmu_result *first,
+			   const struct rawpmu_result *other,
+			   const char *letter)
+{
+	for (size_t i = 0; other != first && i < first->part_count; i++) {
+		const struct rawpmu_part *ours = &first->parts[i];
+		const struct rawpmu_part *theirs =
+			rawpmu_counterpart(first, ours, other);
+
+		if (!theirs)
+			continue;
+		sentences = note_facts(sentences, facts_of(first, ours),
+				       facts_of(other, theirs), letter);
+		sentences = note_events(sentences, ours, theirs, letter);
+	}
+	if (is_one_process(other))
+		sentences = note(
+			sentences,
+			"the margins leave out how launches differ; measure each result with --launches 10");
+	return sentences;
+}
+
+static bool has_warning(const struct rawpmu_result *result, const char *text)
+{
+	for (size_t i = 0; i < result->warning_count; i++)
+		if (!strcmp(result->warnings[i], text))
+			return true;
+	return false;
+}
+
+/* One that all results have is said once. */
+static json_t *note_warning(json_t *sentences,
+			    const struct rawpmu_named_result *results,
+			    size_t count, size_t whose, const char *text)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!has_warning(results[i].result, text))
+			return note(sentences, "%s: %s",
+				    rawpmu_letter(whose).text, text);
+	return note(sentences, "%s", text);
+}
+
+json_t *rawpmu_compare_warnings(const struct rawpmu_named_result *results,
+				size_t count)
+{
+	json_t *sentences = json_object(), *list, *sentence;
+	const char *text;
+
+	for (size_t i = 0; i < count; i++)
+		sentences = note_result(sentences, results->result,
+					results[i].result,
+					rawpmu_letter(i).text);
+	for (size_t i = 0; i < count; i++)
+		for (size_t n = 0; n < results[i].result->warning_count; n++)
+			sentences =
+				note_warning(sentences, results, count, i,
+					     results[i].result->warnings[n]);
+	list = sentences ? json_array() : NULL;
+	json_object_foreach(sentences, text, sentence) {
+		list = rawpmu_json_append(list, json_incref(sentence));
+	}
+	json_decref(sentences);
+	return list;
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* What goes with the table: how many samples, how sound, at which clock. */
+#include <math.h>
+
+#include "report.h"
+
+struct extent {
+	double low, high;
+};
+
+#define NO_EXTENT        \
+	{                \
+		NAN, NAN \
+	}
+
+static void extend(struct extent *extent, double value)
+{
+	extent->low = fmin(extent->low, value);
+	extent->high = fmax(extent->high, value);
+}
+
+/* One figure, or a range where parts differ. */
+static void say_extent(struct rawpmu_page *page, struct extent extent,
+		       int decimals)
+{
+	struct rawpmu_word low = rawpmu_figure(extent.low, decimals);
+	struct rawpmu_word high = rawpmu_figure(extent.high, decimals);
+
+	rawpmu_say(page, "%s", low.text);
+	if (strcmp(low.text, high.text) != 0)
+		rawpmu_say(page, " to %s", high.text);
+}
+
+static struct rawpmu_word whole(uint64_t count)
+{
+	return rawpmu_figure((double)count, 0);
+}
+
+static void say_disturbances(struct rawpmu_page *page,
+			     const struct rawpmu_result *result)
+{
+	const struct rawpmu_disturbances *all = &result->disturbances;
+	const struct {
+		const char *name;
+		uint64_t count;
+	} kinds[] = { { "NMI", all->nmi },
+		      { "SMI", all->smi },
+		      { "tampered with", all->tampered },
+		      { "on another CPU", all->migrated },
+		      {} };
+	const char *separator = " (";
+
+	rawpmu_say(page, "%s void", whole(all->voided).text);
+	for (int i = 0; kinds[i].name; i++) {
+		if (kinds[i].count) {
+			rawpmu_say(page, "%s%s %s", separator, kinds[i].name,
+				   whole(kinds[i].count).text);
+			separator = ", ";
+		}
+	}
+	if (!rawpmu_sees_smis(result))
+		rawpmu_say(page, "%sSMIs unknown)", separator);
+	else if (*separator == ',')
+		rawpmu_say(page, ")");
+	if (result->sees_kernel)
+		rawpmu_say(page, "; the kernel ran in %s",
+			   whole(all->noted).text);
+	else if (result->ring)
+		rawpmu_say(page, "; unknown in which the kernel ran");
+}
+
+static void say_samples(struct rawpmu_page *page,
+			const struct rawpmu_result *result)
+{
+	struct extent samples = NO_EXTENT;
+	bool passes = false;
+
+	for (size_t i = 0; i < result->part_count; i++) {
+		extend(&samples, (double)result->parts[i].samples);
+		passes |= result->parts[i].plan.pass_count > 1;
+	}
+	say_extent(page, samples, 0);
+	rawpmu_say(page, " sample%s%s", rawpmu_plural(samples.high),
+		   passes		  ? " a pass" :
+		   result->part_count > 1 ? " each" :
+					    "");
+	if (result->launches > 1)
+		rawpmu_say(page, " in %u launches", result->launches);
+	rawpmu_say(page, ", ");
+	say_disturbances(page, result);
+	rawpmu_say(page, ".");
+	rawpmu_page_end_paragraph(page);
+}
+
+static void say_rates(struct rawpmu_page *page,
+		      const struct rawpmu_result *result)
+{
+	struct extent ipc = NO_EXTENT, ghz = NO_EXTENT, noise = NO_EXTENT;
+
+	for (size_t i = 0; i < result->part_count; i++) {
+		extend(&ipc, result->parts[i].ipc);
+		extend(&ghz, result->parts[i].clock_ghz);
+		extend(&noise, result->parts[i].noise_floor);
+	}
+	rawpmu_say(page, "Effective clock ");
+	if (isnan(ghz.low)) {
+		rawpmu_say(page, "unknown.");
+	} else {
+		say_extent(page, ghz, 2);
+		rawpmu_say(page, " GHz.");
+	}
+	if (!isnan(ipc.low)) {
+		rawpmu_say(page, " IPC ");
+		say_extent(page, ipc, 2);
+		rawpmu_say(page, ".");
+	}
+	if (result->baseline == RAWPMU_BASELINE_EMPTY && !isnan(noise.high))
+		rawpmu_say(page, " Noise floor %s cycle%s a sample.",
+			   rawpmu_amount(noise.high).text,
+			   rawpmu_plural(noise.high));
+	rawpmu_page_end_paragraph(page);
+}
+
+static void say_warmup(struct rawpmu_page *page,
+		       const struct rawpmu_result *result)
+{
+	struct rawpmu_warmup all = { .steady = true };
+	struct extent last = NO_EXTENT;
+
+	for (size_t i = 0; i < result->part_count; i++) {
+		const struct rawpmu_warmup *one = &result->parts[i].warmup;
+
+		all.samples += one->samples;
+		all.instructions += one->instructions;
+		all.cycles += one->cycles;
+		all.seconds += one->seconds;
+		all.steady &= one->steady || !one->seconds;
+		if (!(all.first_ghz > 0))
+			all.first_ghz = one->first_ghz;
+		if (one->last_ghz > 0)
+			extend(&last, one->last_ghz);
+	}
+	if (!all.samples)
+		return;
+	rawpmu_say(page, "Warm-up: %s sample%s", whole(all.samples).text,
+		   rawpmu_plural((double)all.samples));
+	if (all.seconds) {
+		rawpmu_say(page, ", %s instructions, %s cycles in %s ms%s",
+			   whole(all.instructions).text, whole(all.cycles).text,
+			   rawpmu_figure(all.seconds * 1e3, 0).text,
+			   all.steady ? "" : "; the clock did not settle");
+		/* Where it did not move, the effective clock has said it. */
+		if (all.first_ghz > 0 && !isnan(last.low) &&
+		    (!all.steady ||
+		     fabs(last.low / all.first_ghz - 1) > 0.01)) {
+			rawpmu_say(page, " (%.2f GHz at first, then ",
+				   all.first_ghz);
+			say_extent(page, last, 2);
+			rawpmu_say(page, ")");
+		}
+	}
+	rawpmu_say(page, ".");
+	rawpmu_page_end_paragraph(page);
+}
+
+static void say_command(struct rawpmu_page *page,
+			const struct rawpmu_result *result)
+{
+	const struct rawpmu_command_totals *totals = &result->command;
+	const uint64_t runs = result->parts->samples;
+
+	if (runs > 1 || result->parts->plan.pass_count > 1)
+		rawpmu_say(page,
+			   "Medians of %s run%s%s. In all: ", whole(runs).text,
+			   rawpmu_plural((double)runs),
+			   result->parts->plan.pass_count > 1 ? " a pass" : "");
+	rawpmu_say(
+		page,
+		"%.3f s, of which the command had %.3f s user and %.3f s kernel.",
+		totals->seconds, totals->user_seconds, totals->kernel_seconds);
+	rawpmu_page_end_paragraph(page);
+	rawpmu_say(page, "%s context switch%s, %s page fault%s. ",
+		   whole(totals->context_switches).text,
+		   totals->context_switches == 1 ? "" : "es",
+		   whole(totals->page_faults).text,
+		   rawpmu_plural((double)totals->page_faults));
+	if (totals->stopped)
+		rawpmu_say(page, "Stopped by --duration.");
+	else
+		rawpmu_say(page, "Exit status %d.", result->exit_status);
+	rawpmu_page_end_paragraph(page);
+
+	for (size_t i = 0; i < result->part_count; i++) {
+		const struct rawpmu_part *part = &result->parts[i];
+
+		rawpmu_say(page,
+			   "CPU %u: %s interrupt%s, %.3f s of other tasks.",
+			   part->cpu.cpu, whole(part->interrupts).text,
+			   rawpmu_plural((double)part->interrupts),
+			   part->other_tasks_seconds);
+		if (!isnan(part->ipc))
+			rawpmu_say(page, " IPC %.2f.", part->ipc);
+		if (!isnan(part->clock_ghz))
+			rawpmu_say(page, " Clock %.2f GHz.", part->clock_ghz);
+		rawpmu_page_end_paragraph(page);
+	}
+}
+
+void rawpmu_report_footing(const struct rawpmu_result *result,
+			   struct rawpmu_page *page)
+{
+	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
+		say_command(page, result);
+		return;
+	}
+	say_samples(page, result);
+	say_rates(page, result);
+	say_warmup(page, result);
+}

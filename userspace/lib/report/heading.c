@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* What was measured, where and how. */
+#include "lib/names.h"
+#include "report.h"
+
+static bool same_kind(const struct rawpmu_part *a, const struct rawpmu_part *b)
+{
+	return rawpmu_core_kind(&a->cpu) == rawpmu_core_kind(&b->cpu);
+}
+
+/* "CPUs 0-7 (P-core), 8-15 (E-core)" */
+static void say_cpus(struct rawpmu_page *page,
+		     const struct rawpmu_result *result)
+{
+	const struct rawpmu_part *on[RAWPMU_MAX_CPUS + 1] = {};
+	unsigned int count = 0, highest = 0;
+	const char *separator = " ";
+
+	for (size_t i = 0; i < result->part_count; i++) {
+		unsigned int cpu = result->parts[i].cpu.cpu;
+
+		count += !on[cpu];
+		on[cpu] = &result->parts[i];
+		highest = cpu > highest ? cpu : highest;
+	}
+	rawpmu_say(page, "CPU%s", rawpmu_plural(count));
+	for (unsigned int cpu = 0; cpu <= highest; cpu++) {
+		unsigned int first = cpu;
+
+		if (!on[cpu])
+			continue;
+		while (on[cpu + 1] && same_kind(on[first], on[cpu + 1]))
+			cpu++;
+		rawpmu_say(page, "%s%u", separator, first);
+		if (cpu > first)
+			rawpmu_say(page, "-%u", cpu);
+		if (rawpmu_core_kind(&on[cpu]->cpu))
+			rawpmu_say(page, " (%s)",
+				   rawpmu_core_kind(&on[cpu]->cpu));
+		separator = ", ";
+	}
+}
+
+static void say_baseline(struct rawpmu_page *page,
+			 const struct rawpmu_result *result)
+{
+	const bool copies = result->subject == RAWPMU_SUBJECT_SNIPPET;
+	const char *one = copies ? "copy" : "call";
+	const char *many = copies ? "copies" : "calls";
+
+	if (result->subject == RAWPMU_SUBJECT_REGIONS) {
+		rawpmu_say(page, "Per visit, less an empty region.");
+		return;
+	}
+	if (result->baseline == RAWPMU_BASELINE_DOUBLE)
+		rawpmu_say(page, "Per %s: %u %s less %u", one,
+			   2 * result->unroll, many, result->unroll);
+	else if (result->unroll == 1)
+		rawpmu_say(page, "Per %s, less an empty window", one);
+	else
+		rawpmu_say(page, "Per %s: %u %s less an empty window", one,
+			   result->unroll, many);
+	if (result->loop)
+		rawpmu_say(page, ", in a loop of %u", result->loop);
+	rawpmu_say(page, ".");
+}
+
+static void say_subject(struct rawpmu_page *page,
+			const struct rawpmu_result *result)
+{
+	static const char *const titles[] = {
+		[RAWPMU_SUBJECT_FUNCTION] = "Function",
+		[RAWPMU_SUBJECT_PROBE] = "Probe",
+		[RAWPMU_SUBJECT_REGIONS] = "Regions of",
+	};
+	const char *name = result->name ?: "?";
+
+	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
+		rawpmu_say(page, "All that ran there during the command %s.",
+			   name);
+		return;
+	}
+	if (result->subject == RAWPMU_SUBJECT_SNIPPET)
+		rawpmu_say(page, "Ring %u", result->ring);
+	else
+		rawpmu_say(page, "%s %s, ring %u", titles[result->subject],
+			   name, result->ring);
+	rawpmu_say(page, ", %s window. ", rawpmu_window_names[result->window]);
+	say_baseline(page, result);
+}
+
+void rawpmu_say_switches(struct rawpmu_page *page,
+			 const struct rawpmu_result *result)
+{
+	const char *name, *separator = "";
+	json_t *value;
+
+	json_object_foreach(json_object_get(result->setup, "switches"), name,
+			    value) {
+		rawpmu_say(page, "%s--%s", separator, name);
+		if (json_is_string(value))
+			rawpmu_say(page, " %s", json_string_value(value));
+		else if (json_is_number(value))
+			rawpmu_say(page, " %g", json_number_value(value));
+		separator = " ";
+	}
+}
+
+void rawpmu_report_heading(const struct rawpmu_result *result,
+			   struct rawpmu_page *page)
+{
+	const json_t *partner = json_object_get(result->setup, "partner");
+	const struct rawpmu_info *cpu = &result->parts->cpu;
+
+	rawpmu_say(page, "%s, ", cpu->brand);
+	say_cpus(page, result);
+	if (cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR)
+		rawpmu_say(page, ", virtual PMU");
+	rawpmu_page_end_paragraph(page);
+	say_subject(page, result);
+	rawpmu_page_end_paragraph(page);
+
+	if (json_object_size(json_object_get(result->setup, "switches"))) {
+		rawpmu_say(page, "With ");
+		rawpmu_say_switches(page, result);
+		rawpmu_say(page, ". ");
+	}
+	if (json_is_object(partner))
+		rawpmu_say(
+			page, "Partner on CPU %.0f%s.",
+			json_number_value(json_object_get(partner, "cpu")),
+			json_is_true(json_object_get(partner, "smt_sibling")) ?
+				", an SMT sibling: they share a core and its caches" :
+				"");
+	rawpmu_page_end_paragraph(page);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The samples that the explanation judged, in bins. */
+#ifndef RAWPMU_LIB_REPORT_HISTOGRAM_H
+#define RAWPMU_LIB_REPORT_HISTOGRAM_H
+
+#include "report.h"
+
+#define RAWPMU_MOST_BINS 100
+
+struct rawpmu_histogram {
+	const char *event;
+	unsigned int pass;
+	struct rawpmu_values values;
+	double overhead;
+	uint64_t low, width; /* raw counts; the width is a bin's */
+	size_t bins, tallest;
+	size_t counts[RAWPMU_MOST_BINS];
+	size_t above; /* a few far samples would squeeze the rest into one bin */
+};
+
+/* False if the part has nothing to show. */
+bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
+			   struct rawpmu_histogram *histogram);
+/* The least count in a bin, less the empty window. */
+double rawpmu_histogram_edge(const struct rawpmu_histogram *histogram,
+			     size_t bin);
+
+/* As SVG: the distribution, and the samples in order of time. */
+void rawpmu_chart_distribution(const struct rawpmu_histogram *histogram,
+			       FILE *out);
+void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out);
+
+#endif

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+/* The report as one page, with no script and nothing to fetch. */
+#include <ctype.h>
+#include <math.h>
+
+#include "histogram.h"
+#include "lib/names.h"
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+	"<meta name=viewport content='width=device-width'>\n"
+	"<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+	"<style>\n"
+	":root { color-scheme: light dark }\n"
+	"body { font: 15px/1.45 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em; overflow-wrap: break-word }\n"
+	"h1 { font-size: 1.5em } h2 { font-size: 1.2em; margin: 1.6em 0 .4em } p { margin: .3em 0 }\n"
+	"table { border-collapse: collapse; margin: 1em 0; display: block; overflow-x: auto; font-variant-numeric: tabular-nums }\n"
+	"th, td { padding: .2em .7em; text-align: right; border-bottom: 1px solid #8884 }\n"
+	".text { text-align: left } summary { cursor: pointer; margin: .5em 0 }\n"
+	"pre { background: #8881; padding: .7em; overflow-x: auto }\n"
+	".finding, .warning { border-left: 4px solid #3a7bc8; background: #8881; padding: .4em .8em; margin: .8em 0 }\n"
+	".warning { border-color: #d9822b }\n"
+	"svg { width: 100%; margin-top: .6em } svg text { font-size: 12px; fill: currentColor }\n"
+	".axis { stroke: currentColor; fill: none } .grid { stroke: #8884 }\n"
+	".data { fill: #3a7bc8 } .faint { opacity: .35 } .far { fill: #d9822b }\n"
+	"</style>\n";
+
+static void put_element(struct rawpmu_page *page, const char *tag,
+			const char *text)
+{
+	fprintf(page->out, "<%s>", tag);
+	rawpmu_page_put(page, text, strlen(text));
+	fprintf(page->out, "</%s>\n", tag);
+}
+
+static void put_box(struct rawpmu_page *page, const char *class)
+{
+	fprintf(page->out, "<div class=%s>", class);
+	rawpmu_page_end_paragraph(page);
+	fputs("</div>\n", page->out);
+}
+
+static void put_charts(struct rawpmu_page *page, const struct rawpmu_part *part)
+{
+	struct rawpmu_histogram histogram;
+
+	if (!rawpmu_histogram_make(part, RAWPMU_MOST_BINS, &histogram))
+		return;
+	rawpmu_chart_distribution(&histogram, page->out);
+	rawpmu_chart_time(&histogram, page->out);
+	rawpmu_say(
+		page,
+		"The charts show whole samples of pass %u, less the empty window.",
+		histogram.pass);
+	if (histogram.above)
+		rawpmu_say(page, " Above their range, and in orange: %zu.",
+			   histogram.above);
+	rawpmu_page_end_paragraph(page);
+}
+
+static void put_intervals(struct rawpmu_page *page,
+			  const struct rawpmu_part *part)
+{
+	struct rawpmu_sheet sheet = {};
+
+	rawpmu_sheet_title(&sheet, "event", RAWPMU_SHEET_TEXT);
+	rawpmu_sheet_title(&sheet, "up to second", RAWPMU_SHEET_FIGURE);
+	rawpmu_sheet_title(&sheet, "user", RAWPMU_SHEET_FIGURE);
+	rawpmu_sheet_title(&sheet, "kernel", RAWPMU_SHEET_FIGURE);
+	rawpmu_sheet_title(&sheet, "total", RAWPMU_SHEET_FIGURE);
+	for (size_t n = 0; n < part->plan.event_count; n++) {
+		const struct rawpmu_planned_event *event =
+			&part->plan.events[n];
+		const struct rawpmu_pass_result *pass =
+			&part->passes[event->pass];
+
+		for (size_t i = 0; i < pass->series[RAWPMU_ROLE_INTERVAL].count;
+		     i++) {
+			struct rawpmu_interval_count count =
+				rawpmu_interval_count(part, event, i);
+
+			rawpmu_sheet_add(&sheet, i ? "" : event->name);
+			rawpmu_sheet_add(&sheet,
+					 rawpmu_figure(count.seconds, 3).text);
+			rawpmu_sheet_add(&sheet,
+					 rawpmu_figure(count.user, 0).text);
+			rawpmu_sheet_add(&sheet,
+					 rawpmu_figure(count.kernel, 0).text);
+			rawpmu_sheet_add(&sheet,
+					 rawpmu_figure(count.total, 0).text);
+		}
+	}
+	if (sheet.count > sheet.columns)
+		rawpmu_page_sheet(page, &sheet);
+	rawpmu_sheet_clear(&sheet);
+}
+
+static void add_fact(struct rawpmu_sheet *sheet, const char *name,
+		     const char *value)
+{
+	rawpmu_sheet_add(sheet, name);
+	rawpmu_sheet_add(sheet, value ?: "");
+}
+
+static void add_facts(struct rawpmu_sheet *sheet, json_t *facts)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(facts, name, value) {
+		add_fact(sheet, name, json_string_value(value));
+	}
+}
+
+static void put_machine(struct rawpmu_page *page,
+			const struct rawpmu_result *result,
+			const struct rawpmu_part *part)
+{
+	struct rawpmu_sheet sheet = {};
+	char name[48], value[96];
+
+	rawpmu_sheet_title(&sheet, "what", RAWPMU_SHEET_TEXT);
+	rawpmu_sheet_title(&sheet, "value", RAWPMU_SHEET_TEXT);
+	add_facts(&sheet, result->origin);
+	snprintf(value, sizeof(value),
+		 "family %u, model %u, stepping %u, microcode %#x",
+		 part->cpu.family, part->cpu.model, part->cpu.stepping,
+		 part->cpu.microcode);
+	add_fact(&sheet, "CPU", value);
+	add_fact(&sheet, "event list",
+		 *part->plan.list ? part->plan.list : "none");
+	add_facts(&sheet, part->settings);
+	for (size_t i = 0; i < part->plan.pass_count; i++) {
+		const struct rawpmu_registers *read =
+			&part->passes[i].registers;
+
+		for (size_t n = 0; n < read->count; n++) {
+			snprintf(name, sizeof(name), "pass %zu, MSR %#x", i,
+				 read->registers[n].msr);
+			snprintf(value, sizeof(value), "0x%llx",
+				 read->registers[n].value);
+			add_fact(&sheet, name, value);
+		}
+	}
+	fputs("<details><summary>Machine and registers</summary>\n", page->out);
+	rawpmu_page_sheet(page, &sheet);
+	fputs("</details>\n", page->out);
+}
+
+static void put_code(struct rawpmu_page *page, json_t *code)
+{
+	const char *name;
+	json_t *text;
+
+	if (!json_object_size(code))
+		return;
+	fputs("<details><summary>Code</summary>\n", page->out);
+	json_object_foreach(code, name, text) {
+		put_element(page, "p", name);
+		put_element(page, "pre", json_string_value(text) ?: "");
+	}
+	fputs("</details>\n", page->out);
+}
+
+static void put_part(struct rawpmu_page *page,
+		     const struct rawpmu_result *result,
+		     const struct rawpmu_part *part)
+{
+	struct rawpmu_word spare;
+
+	put_element(page, "h2", rawpmu_part_name(part, &spare));
+	if (result->subject != RAWPMU_SUBJECT_COMMAND) {
+		rawpmu_say_explanation(page, result, part, false);
+		put_box(page, "finding");
+		put_charts(page, part);
+	}
+	put_intervals(page, part);
+	put_code(page, part->code);
+	put_machine(page, result, part);
+}
+
+/* Quoted so that it can be pasted into a shell. */
+static void put_command_line(struct rawpmu_page *page, json_t *words)
+{
+	json_t *word;
+	size_t i;
+
+	if (!json_array_size(words))
+		return;
+	fputs("<pre>", page->out);
+	json_array_foreach(words, i, word) {
+		const char *text = json_string_value(word) ?: "";
+		bool plain = *text;
+
+		for (const char *c = text; *c; c++)
+			plain &= isalnum((unsigned char)*c) ||
+				 strchr("-_./,=:+", *c);
+		fprintf(page->out, "%s%s", i ? " " : "", plain ? "" : "'");
+		for (; *text; text++) {
+			if (*text == '\'')
+				fputs("'\\''", page->out);
+			else
+				rawpmu_page_put(page, text, 1);
+		}
+		fputs(plain ? "" : "'", page->out);
+	}
+	fputs("</pre>\n", page->out);
+}
+
+bool rawpmu_report_html(const struct rawpmu_result *result, FILE *out)
+{
+	struct rawpmu_page page = { .out = out, .html = true };
+	char title[256];
+
+	snprintf(title, sizeof(title), "rawpmu: %s",
+		 result->name ?: rawpmu_subject_names[result->subject]);
+	fputs(head, out);
+	put_element(&page, "title", title);
+	put_element(&page, "h1", title);
+	put_command_line(&page, json_object_get(result->setup, "command_line"));
+	rawpmu_report_heading(result, &page);
+	rawpmu_report_table(result, &page);
+	rawpmu_report_footing(result, &page);
+	for (size_t i = 0; i < result->warning_count; i++) {
+		rawpmu_say(&page, "Warning: %s", result->warnings[i]);
+		put_box(&page, "warning");
+	}
+	for (size_t i = 0; i < result->part_count; i++)
+		put_part(&page, result, &result->parts[i]);
+	fputs("</html>\n", out);
+	return !page.out_of_memory;
+}

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: MIT
+#include "page.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define COLUMN_GAP 2
+#define NARROWEST_TEXT 12
+#define MOST_DECIMALS 15
+
+void rawpmu_say(struct rawpmu_page *page, const char *format, ...)
+{
+	size_t room = sizeof(page->text) - page->length;
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vsnprintf(page->text + page->length, room, format, args);
+	va_end(args);
+	page->length += MIN((size_t)MAX(length, 0), room - 1);
+}
+
+/* UTF-8 continuation bytes take no room. */
+static int width_of(const char *text, size_t length)
+{
+	int width = 0;
+
+	while (length--)
+		width += (text[length] & 0xc0) != 0x80;
+	return width;
+}
+
+static bool is_control(unsigned char c)
+{
+	return c < ' ' || c == 0x7f;
+}
+
+void rawpmu_page_put(const struct rawpmu_page *page, const char *text,
+		     size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		unsigned char c = text[i];
+
+		if (page->html && c && strchr("<>&\"'", c))
+			fprintf(page->out, "&#%d;", c);
+		else if (page->html && (c == '\n' || c == '\t'))
+			fputc_unlocked(c, page->out);
+		else
+			fputc_unlocked(is_control(c) ? '?' : c, page->out);
+	}
+}
+
+void rawpmu_print_warning(const char *text, FILE *out)
+{
+	fputs("rawpmu: warning: ", out);
+	while (*text) {
+		int length = 0;
+
+		while (text[length] && !is_control(text[length]))
+			length++;
+		fprintf(out, "%.*s%s", length, text, text[length] ? "?" : "");
+		text += length + !!text[length];
+	}
+	fputc('\n', out);
+}
+
+static void wrap(const struct rawpmu_page *page, const char *text)
+{
+	int used = 0;
+
+	while (*text) {
+		size_t blanks = strspn(text, " ");
+		size_t length = blanks + strcspn(text + blanks, " ");
+
+		if (length == blanks)
+			break;
+		if (used > page->indent &&
+		    used + width_of(text, length) > RAWPMU_PAGE_WIDTH) {
+			fprintf(page->out, "\n%*s", page->indent, "");
+			used = page->indent;
+			text += blanks;
+			length -= blanks;
+		}
+		rawpmu_page_put(page, text, length);
+		used += width_of(text, length);
+		text += length;
+	}
+	fputc('\n', page->out);
+}
+
+void rawpmu_page_end_paragraph(struct rawpmu_page *page)
+{
+	if (page->length && page->html) {
+		fputs("<p>", page->out);
+		rawpmu_page_put(page, page->text, page->length);
+		fputs("</p>\n", page->out);
+	} else if (page->length) {
+		wrap(page, page->text);
+	}
+	page->length = 0;
+	page->text[0] = '\0';
+}
+
+void rawpmu_page_gap(struct rawpmu_page *page)
+{
+	rawpmu_page_end_paragraph(page);
+	if (!page->html)
+		fputc('\n', page->out);
+}
+
+void rawpmu_sheet_add(struct rawpmu_sheet *sheet, const char *text)
+{
+	char *copy = strdup(text);
+
+	if (sheet->count == sheet->room) {
+		size_t room = 2 * sheet->room + 64;
+		char **cells = reallocarray(sheet->cells, room, sizeof(*cells));
+
+		if (cells) {
+			sheet->cells = cells;
+			sheet->room = room;
+		}
+	}
+	if (copy && sheet->count < sheet->room) {
+		sheet->cells[sheet->count++] = copy;
+		return;
+	}
+	sheet->out_of_memory = true;
+	free(copy);
+}
+
+void rawpmu_sheet_title(struct rawpmu_sheet *sheet, const char *title,
+			unsigned int style)
+{
+	sheet->styles[sheet->columns++] = style;
+	rawpmu_sheet_add(sheet, title);
+}
+
+void rawpmu_sheet_clear(struct rawpmu_sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->count; i++)
+		free(sheet->cells[i]);
+	free(sheet->cells);
+	*sheet = (struct rawpmu_sheet){};
+}
+
+/* A width of 0 leaves a column out. Returns by how much the rest is too wide. */
+static int measure(const struct rawpmu_sheet *sheet, int *widths)
+{
+	int excess = -RAWPMU_PAGE_WIDTH - COLUMN_GAP;
+
+	for (size_t column = 0; column < sheet->columns; column++) {
+		widths[column] = 1;
+		for (size_t i = column; i < sheet->count; i += sheet->columns)
+			widths[column] = MAX(widths[column],
+					     width_of(sheet->cells[i],
+						      strlen(sheet->cells[i])));
+		excess += widths[column] + COLUMN_GAP;
+	}
+	for (size_t column = 0; column < sheet->columns && excess > 0;
+	     column++) {
+		if (sheet->styles[column] & RAWPMU_SHEET_SPARE) {
+			excess -= widths[column] + COLUMN_GAP;
+			widths[column] = 0;
+		}
+	}
+	return excess;
+}
+
+bool rawpmu_sheet_fits(const struct rawpmu_sheet *sheet)
+{
+	int widths[RAWPMU_SHEET_COLUMNS];
+
+	return measure(sheet, widths) <= 0;
+}
+
+/* Names are never cut: what follows a long one goes on the next line. */
+static void narrow_text(const struct rawpmu_sheet *sheet, int *widths,
+			int excess)
+{
+	for (; excess > 0; excess--) {
+		int *widest = NULL;
+
+		for (size_t i = 0; i < sheet->columns; i++)
+			if ((sheet->styles[i] & RAWPMU_SHEET_TEXT) &&
+			    widths[i] > (widest ? *widest : NARROWEST_TEXT))
+				widest = &widths[i];
+		if (!widest)
+			return;
+		--*widest;
+	}
+}
+
+static void print_row(const struct rawpmu_page *page,
+		      const struct rawpmu_sheet *sheet, char *const *cells,
+		      const int *widths)
+{
+	int used = 0, start = 0;
+
+	for (size_t i = 0; i < sheet->columns; i++) {
+		size_t length = strlen(cells[i]);
+		int width = width_of(cells[i], length), at = start;
+
+		if (!widths[i])
+			continue;
+		if (!(sheet->styles[i] & RAWPMU_SHEET_TEXT))
+			at += widths[i] - width;
+		start += widths[i] + COLUMN_GAP;
+		if (!length)
+			continue;
+		if (used && used + COLUMN_GAP > at) {
+			fputc('\n', page->out);
+			used = 0;
+		}
+		fprintf(page->out, "%*s", at - used, "");
+		rawpmu_page_put(page, cells[i], length);
+		used = at + width;
+	}
+	fputc('\n', page->out);
+}
+
+static void mark_up_row(const struct rawpmu_page *page,
+			const struct rawpmu_sheet *sheet, char *const *cells)
+{
+	const char *tag = cells == sheet->cells ? "th" : "td";
+
+	fputs("<tr>", page->out);
+	for (size_t i = 0; i < sheet->columns; i++) {
+		fprintf(page->out, "<%s%s>", tag,
+			sheet->styles[i] & RAWPMU_SHEET_TEXT ? " class=text" :
+							       "");
+		rawpmu_page_put(page, cells[i], strlen(cells[i]));
+		fprintf(page->out, "</%s>", tag);
+	}
+	fputs("</tr>\n", page->out);
+}
+
+void rawpmu_page_sheet(struct rawpmu_page *page, struct rawpmu_sheet *sheet)
+{
+	int widths[RAWPMU_SHEET_COLUMNS] = {};
+
+	rawpmu_page_end_paragraph(page);
+	page->out_of_memory |= sheet->out_of_memory;
+	narrow_text(sheet, widths, measure(sheet, widths));
+	if (page->html)
+		fputs("<table>\n", page->out);
+	for (size_t i = 0; i < sheet->count && !sheet->out_of_memory;
+	     i += sheet->columns) {
+		if (page->html)
+			mark_up_row(page, sheet, sheet->cells + i);
+		else
+			print_row(page, sheet, sheet->cells + i, widths);
+	}
+	if (page->html)
+		fputs("</table>\n", page->out);
+	rawpmu_sheet_clear(sheet);
+}
+
+struct rawpmu_word rawpmu_figure(double value, int decimals)
+{
+	struct rawpmu_word word = { "?" };
+	char plain[36], *to = word.text;
+	size_t whole;
+
+	if (!isfinite(value))
+		return word;
+	while (value != 0 && decimals < MOST_DECIMALS &&
+	       fabs(value) <= 0.5 * pow(10, -decimals))
+		decimals++;
+	snprintf(plain, sizeof(plain), "%.*f", decimals, fabs(value));
+	if (value < 0)
+		*to++ = '-';
+	whole = strcspn(plain, ".");
+	for (size_t i = 0; plain[i]; i++) {
+		if (i && i < whole && (whole - i) % 3 == 0)
+			*to++ = ',';
+		*to++ = plain[i];
+	}
+	*to = '\0';
+	return word;
+}
+
+int rawpmu_decimals(double typical)
+{
+	return fabs(typical) >= 1000 ? 0 : 2;
+}
+
+struct rawpmu_word rawpmu_amount(double value)
+{
+	return rawpmu_figure(
+		value, fabs(value) >= 100 || value == round(value) ? 0 : 2);
+}

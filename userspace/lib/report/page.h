@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* Paragraphs and tables, laid out for a terminal or marked up as HTML. */
+#ifndef RAWPMU_LIB_REPORT_PAGE_H
+#define RAWPMU_LIB_REPORT_PAGE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#define RAWPMU_PAGE_WIDTH 80
+#define RAWPMU_SHEET_COLUMNS 16
+
+/* Set the first two fields, and zero the rest. */
+struct rawpmu_page {
+	FILE *out;
+	bool html;
+	bool out_of_memory;
+	int indent; /* of a paragraph's later lines */
+	size_t length;
+	char text[4096]; /* the paragraph so far */
+};
+
+void rawpmu_say(struct rawpmu_page *page, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void rawpmu_page_end_paragraph(struct rawpmu_page *page);
+void rawpmu_page_gap(struct rawpmu_page *page);
+/* Users' text, so that neither a terminal nor a browser acts on it. */
+void rawpmu_page_put(const struct rawpmu_page *page, const char *text,
+		     size_t length);
+
+/* On one line, for scripts that look for it. */
+void rawpmu_print_warning(const char *text, FILE *out);
+
+enum rawpmu_sheet_style {
+	RAWPMU_SHEET_FIGURE = 0,
+	RAWPMU_SHEET_TEXT = 1 << 0,
+	RAWPMU_SHEET_SPARE = 1 << 1, /* left out where room is short */
+};
+
+/* Starts as zeros. Add the titles, and then the cells row by row. */
+struct rawpmu_sheet {
+	unsigned int styles[RAWPMU_SHEET_COLUMNS];
+	size_t columns;
+	char **cells;
+	size_t count, room;
+	bool out_of_memory;
+};
+
+void rawpmu_sheet_title(struct rawpmu_sheet *sheet, const char *title,
+			unsigned int style);
+void rawpmu_sheet_add(struct rawpmu_sheet *sheet, const char *text);
+/* Whether it fits a terminal with no row broken. */
+bool rawpmu_sheet_fits(const struct rawpmu_sheet *sheet);
+void rawpmu_sheet_clear(struct rawpmu_sheet *sheet);
+/* Prints it and clears it. */
+void rawpmu_page_sheet(struct rawpmu_page *page, struct rawpmu_sheet *sheet);
+
+struct rawpmu_word {
+	char text[48];
+};
+
+/* With its digits grouped, and more decimals if it would look like 0. */
+struct rawpmu_word rawpmu_figure(double value, int decimals);
+/* The decimals that suit a figure of this size, and its row. */
+int rawpmu_decimals(double typical);
+/* For sentences: whole, or with two decimals if it is small and is not. */
+struct rawpmu_word rawpmu_amount(double value);
+
+static inline const char *rawpmu_plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif

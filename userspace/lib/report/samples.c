@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+/* Every raw sample as text, a line at a time: there may be many millions. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "lib/file/format.h"
+#include "lib/names.h"
+#include "report.h"
+
+#define MOST_FIELDS (RAWPMU_FIELD_COUNTS + RAWPMU_MAX_COUNTERS)
+
+/* The samples of one series. */
+struct source {
+	const struct rawpmu_part *part;
+	size_t pass;
+	int role;
+	const struct rawpmu_series *series;
+	json_t *names; /* of its fields */
+	struct rawpmu_column columns[MOST_FIELDS];
+};
+
+struct export
+{
+	FILE *out;
+	json_t *titles; /* for CSV: an object whose keys are all fields' names */
+	size_t series;
+};
+
+typedef bool source_fn(struct export *export, const struct source *source);
+
+static bool visit(struct export *export, struct source *source, source_fn *fn)
+{
+	bool done;
+
+	source->series =
+		&source->part->passes[source->pass].series[source->role];
+	if (!source->series->count)
+		return true;
+	source->names = rawpmu_column_names(&source->part->plan, source->pass);
+	for (size_t i = 0; i < json_array_size(source->names); i++)
+		source->columns[i] = rawpmu_series_column(source->series, i);
+	done = source->names && fn(export, source);
+	json_decref(source->names);
+	export->series++;
+	return done;
+}
+
+static bool visit_all(const struct rawpmu_result *result, struct export *export,
+		      source_fn *fn)
+{
+	struct source s;
+
+	for (s.part = result->parts;
+	     s.part < result->parts + result->part_count; s.part++)
+		for (s.pass = 0; s.pass < s.part->plan.pass_count; s.pass++)
+			for (s.role = 0; s.role < RAWPMU_ROLES; s.role++)
+				if (!visit(export, &s, fn))
+					return false;
+	return true;
+}
+
+static bool print_json(struct export *export, const struct source *source)
+{
+	json_t *head = json_pack("{so, si, si, ss, sO}", "label",
+				 rawpmu_json_text(source->part->label), "cpu",
+				 source->part->cpu.cpu, "pass",
+				 (int)source->pass, "role",
+				 rawpmu_role_names[source->role], "columns",
+				 source->names);
+	const size_t fields = json_array_size(source->names);
+	FILE *out = export->out;
+
+	if (!head)
+		return false;
+	fputs(export->series ? ",\n{" : "\n{", out);
+	json_dumpf(head, out, JSON_EMBED);
+	json_decref(head);
+	fputs(", \"rows\": [", out);
+	for (size_t i = 0; i < source->series->count && !ferror(out); i++) {
+		fputs(i ? ",\n" : "\n", out);
+		for (size_t n = 0; n < fields; n++)
+			fprintf(out, "%c%" PRIu64, n ? ',' : '[',
+				rawpmu_column_at(&source->columns[n], i));
+		fputc(']', out);
+	}
+	fputs("]}", out);
+	return true;
+}
+
+bool rawpmu_report_samples_json(const struct rawpmu_result *result, FILE *out)
+{
+	struct export export = { .out = out };
+
+	fprintf(out, "{\"format\": %d, \"series\": [", RAWPMU_JSON_FORMAT);
+	if (!visit_all(result, &export, print_json))
+		return false;
+	fputs("]}\n", out);
+	return true;
+}
+
+/* Each title's value is its place in a row. */
+static bool collect_titles(struct export *export, const struct source *source)
+{
+	json_t *name;
+	size_t i;
+
+	json_array_foreach(source->names, i, name) {
+		json_int_t place = (json_int_t)json_object_size(export->titles);
+
+		if (!json_object_get(export->titles, json_string_value(name)) &&
+		    json_object_set_new(export->titles, json_string_value(name),
+					json_integer(place)))
+			return false;
+	}
+	return true;
+}
+
+static bool print_csv(struct export *export, const struct source *source)
+{
+	const size_t places = json_object_size(export->titles);
+	struct rawpmu_column *row = calloc(places, sizeof(*row));
+	FILE *out = export->out;
+	json_t *name;
+	size_t i;
+
+	if (!row)
+		return false;
+	json_array_foreach(source->names, i, name) {
+		json_t *place = json_object_get(export->titles,
+						json_string_value(name));
+
+		row[json_integer_value(place)] = source->columns[i];
+	}
+	for (i = 0; i < source->series->count && !ferror(out); i++) {
+		rawpmu_csv_text(source->part->label, ',', out);
+		fprintf(out, "%u,%zu,%s,%d", source->part->cpu.cpu,
+			source->pass, rawpmu_role_names[source->role],
+			!!(rawpmu_column_at(
+				   &source->columns[RAWPMU_FIELD_FLAGS], i) &
+			   RAWPMU_SAMPLE_VOID));
+		for (size_t n = 0; n < places; n++) {
+			fputc(',', out);
+			if (row[n].data)
+				fprintf(out, "%" PRIu64,
+					rawpmu_column_at(&row[n], i));
+		}
+		fputc('\n', out);
+	}
+	free(row);
+	return true;
+}
+
+bool rawpmu_report_samples_csv(const struct rawpmu_result *result, FILE *out)
+{
+	struct export export = { .out = out, .titles = json_object() };
+	bool done = export.titles && visit_all(result, &export, collect_titles);
+	size_t left = json_object_size(export.titles);
+	const char *title;
+	json_t *place;
+
+	if (done) {
+		fputs("label,cpu,pass,role,void,", out);
+		json_object_foreach(export.titles, title, place) {
+			rawpmu_csv_text(title, --left ? ',' : '\n', out);
+		}
+		done = visit_all(result, &export, print_csv);
+	}
+	json_decref(export.titles);
+	return done;
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+#include "order.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#define MOST_BUCKETS 4096
+#define FEWEST_BUCKETS 16
+
+/* The values from `low` to `high`, and how many are smaller. */
+struct range {
+	uint64_t low, high;
+	size_t below;
+};
+
+/* Exact counts are usual, and this is the cheapest look at them. */
+static bool is_constant(const struct rawpmu_values *values)
+{
+	const struct rawpmu_column column = values->column;
+	const uint64_t first = rawpmu_column_at(&column, values->first);
+
+	if (!column.stride)
+		return true;
+#pragma GCC unroll 4
+	for (size_t i = values->first; i < values->end; i++)
+		if (rawpmu_column_at(&column, i) != first)
+			return false;
+	return true;
+}
+
+static struct range range_of(const struct rawpmu_values *view)
+{
+	const struct rawpmu_values values = *view;
+	struct range range = { .low = UINT64_MAX };
+
+	if (is_constant(view)) {
+		range.low = rawpmu_column_at(&values.column, values.first);
+		range.high = range.low;
+		return range;
+	}
+	for (size_t i = values.first; i < values.end; i++) {
+		uint64_t value = rawpmu_column_at(&values.column, i);
+
+		if (rawpmu_values_void(&values, i))
+			continue;
+		range.low = MIN(range.low, value);
+		range.high = MAX(range.high, value);
+	}
+	return range;
+}
+
+/*
+ * Finds the values at some ascending ranks, all within `range`. A histogram
+ * narrows the range of each by up to 12 bits a pass.
+ */
+static void select_ranks(const struct rawpmu_values *view, struct range range,
+			 const size_t *ranks, size_t wanted, uint64_t *found)
+{
+	const struct rawpmu_values values = *view;
+	const uint64_t span = range.high - range.low;
+	const size_t buckets =
+		MIN(MAX(values.sound, FEWEST_BUCKETS), MOST_BUCKETS);
+	uint32_t histogram[MOST_BUCKETS];
+	unsigned int shift = 0;
+
+	if (!span) {
+		while (wanted--)
+			found[wanted] = range.low;
+		return;
+	}
+	while (span >> shift >= buckets)
+		shift++;
+	memset(histogram, 0, ((span >> shift) + 1) * sizeof(*histogram));
+	for (size_t i = values.first; i < values.end; i++) {
+		uint64_t offset =
+			rawpmu_column_at(&values.column, i) - range.low;
+
+		if (offset <= span && !rawpmu_values_void(&values, i))
+			histogram[offset >> shift]++;
+	}
+
+	for (uint64_t bucket = 0; wanted && bucket <= span >> shift; bucket++) {
+		struct range part = { .low = range.low + (bucket << shift),
+				      .below = range.below };
+		size_t inside = 0;
+
+		range.below += histogram[bucket];
+		while (inside < wanted && ranks[inside] < range.below)
+			inside++;
+		if (!inside)
+			continue;
+		part.high = part.low +
+			    MIN((1ULL << shift) - 1, range.high - part.low);
+		select_ranks(view, part, ranks, inside, found);
+		ranks += inside;
+		found += inside;
+		wanted -= inside;
+	}
+}
+
+struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
+{
+	const size_t count = values->sound;
+	const size_t ranks[] = { rawpmu_rank(count, 100),
+				 (count - 1) / 2,
+				 count / 2,
+				 rawpmu_rank(count, 900),
+				 rawpmu_rank(count, 990),
+				 rawpmu_rank(count, 999) };
+	uint64_t found[6] = {};
+	struct range range;
+
+	if (!count)
+		return (struct rawpmu_spread){
+			NAN, NAN, NAN, NAN, NAN, NAN, NAN
+		};
+	range = range_of(values);
+	select_ranks(values, range, ranks, 6, found);
+	return (struct rawpmu_spread){
+		.min = (double)range.low,
+		.p10 = (double)found[0],
+		.median = ((double)found[1] + (double)found[2]) / 2,
+		.p90 = (double)found[3],
+		.p99 = (double)found[4],
+		.p999 = (double)found[5],
+		.max = (double)range.high,
+	};
+}
+
+double rawpmu_median_of(const struct rawpmu_values *values)
+{
+	const size_t ranks[] = { (values->sound - 1) / 2, values->sound / 2 };
+	uint64_t found[2] = {};
+
+	if (!values->sound)
+		return NAN;
+	select_ranks(values, range_of(values), ranks, 2, found);
+	return ((double)found[0] + (double)found[1]) / 2;
+}
+
+/* By radix, and only on the bytes that vary. */
+void rawpmu_sort(uint64_t *values, uint64_t *scratch, size_t count)
+{
+	uint64_t varying = 0;
+
+	for (size_t i = 0; i < count; i++)
+		varying |= values[i] ^ values[0];
+	for (unsigned int shift = 0; shift < 64; shift += 8) {
+		size_t starts[257] = {};
+
+		if (!(uint8_t)(varying >> shift))
+			continue;
+		for (size_t i = 0; i < count; i++)
+			starts[(uint8_t)(values[i] >> shift) + 1]++;
+		for (int digit = 1; digit < 256; digit++)
+			starts[digit] += starts[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			scratch[starts[(uint8_t)(values[i] >> shift)]++] =
+				values[i];
+		memcpy(values, scratch, count * sizeof(*values));
+	}
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Order statistics: exact, and with no copy of the samples. */
+#ifndef RAWPMU_LIB_STATS_ORDER_H
+#define RAWPMU_LIB_STATS_ORDER_H
+
+#include "lib/series.h"
+
+/* pN is the smallest value that at least N% do not exceed. */
+struct rawpmu_spread {
+	double min, p10, median, p90, p99, p999, max;
+};
+
+/* Both give NaN if no sample is sound. */
+struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values);
+double rawpmu_median_of(const struct rawpmu_values *values);
+
+/* The index of a percentile, given in thousandths, among sorted values. */
+static inline size_t rawpmu_rank(size_t count, unsigned int thousandths)
+{
+	return (count * thousandths + 999) / 1000 - 1;
+}
+
+/* `scratch` has room for as many. */
+void rawpmu_sort(uint64_t *values, uint64_t *scratch, size_t count);
+
+#endif

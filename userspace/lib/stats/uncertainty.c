@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+#include "uncertainty.h"
+
+#include <sys/param.h>
+
+#include "moments.h"
+
+#define BLOCKS 10
+#define MEDIAN_CONFIDENCE 0.95
+/* Stricter, because a comparison tries many events at once. */
+#define CHANGE_CONFIDENCE 0.99
+/* More would move t by under 1%. */
+#define MOST_FREEDOM 200
+
+/* P(|T| < sqrt(freedom) * tan(angle)), a finite series for whole freedom. */
+static double probability_within(double angle, unsigned int freedom)
+{
+	const double cosine = cos(angle);
+	const bool odd = freedom % 2;
+	double term = odd ? cosine : 1, sum = 0;
+
+	for (unsigned int power = odd; power + 2 <= freedom; power += 2) {
+		sum += term;
+		term *= cosine * cosine * (power + 1) / (power + 2);
+	}
+	sum *= sin(angle);
+	return odd ? (angle + sum) / M_PI_2 : sum;
+}
+
+double rawpmu_student_t(double probability, double freedom)
+{
+	/* Rounding down errs on the wide side. */
+	unsigned int whole =
+		(unsigned int)fmin(fmax(freedom + 1e-9, 1), MOST_FREEDOM);
+	double low = 0, high = M_PI_2;
+
+	for (int step = 0; step < 30; step++) {
+		double angle = (low + high) / 2;
+
+		if (probability_within(angle, whole) < probability)
+			low = angle;
+		else
+			high = angle;
+	}
+	return sqrt(whole) * tan(high);
+}
+
+unsigned int rawpmu_blocks_in(size_t samples)
+{
+	return MIN(samples, BLOCKS);
+}
+
+static struct rawpmu_values block_of(const struct rawpmu_values *whole,
+				     size_t block, size_t blocks)
+{
+	return rawpmu_values_slice(whole, whole->end * block / blocks,
+				   whole->end * (block + 1) / blocks);
+}
+
+static void add_unit(struct rawpmu_moments *medians,
+		     const struct rawpmu_values *body,
+		     const struct rawpmu_values *baseline,
+		     double baseline_median)
+{
+	if (baseline->sound)
+		baseline_median = rawpmu_median_of(baseline);
+	if (body->sound)
+		rawpmu_moments_add(medians,
+				   rawpmu_median_of(body) - baseline_median);
+}
+
+struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
+				    const struct rawpmu_values *baseline,
+				    double baseline_median)
+{
+	const bool launches = rawpmu_values_span_launches(body);
+	const size_t blocks = launches ? 0 : rawpmu_blocks_in(body->end);
+	struct rawpmu_moments medians = {};
+	struct rawpmu_values unit, base;
+	double variance;
+
+	for (size_t first = 0; launches && first < body->end;
+	     first = unit.end) {
+		unit = rawpmu_values_launch_from(body, first);
+		base = rawpmu_values_of_launch(
+			baseline, rawpmu_values_launch_at(body, first));
+		add_unit(&medians, &unit, &base, baseline_median);
+	}
+	for (size_t block = 0; block < blocks; block++) {
+		unit = block_of(body, block, blocks);
+		base = block_of(baseline, block, blocks);
+		add_unit(&medians, &unit, &base, baseline_median);
+	}
+
+	/* Even blocks are not independent if the drift is slow enough. */
+	variance = rawpmu_moments_variance(&medians) *
+		   (launches ? 1 : rawpmu_moments_drift(&medians));
+	return (struct rawpmu_units){
+		.count = (uint32_t)medians.count,
+		.are_launches = launches,
+		.mean = rawpmu_moments_mean(&medians),
+		.error = medians.count < 2 ? NAN :
+					     sqrt(variance / medians.count),
+	};
+}
+
+void rawpmu_bound_median(struct rawpmu_summary *summary)
+{
+	const struct rawpmu_units *units = &summary->units;
+	double margin = units->error;
+
+	summary->median_low = NAN;
+	summary->median_high = NAN;
+	if (isnan(margin) || isnan(summary->median))
+		return;
+	if (margin)
+		margin *= rawpmu_student_t(MEDIAN_CONFIDENCE, units->count - 1);
+	summary->median_low = fmin(summary->median, units->mean - margin);
+	summary->median_high = fmax(summary->median, units->mean + margin);
+}
+
+/* Welch's interval for the difference of two means. */
+static double welch_margin(const struct rawpmu_units *a,
+			   const struct rawpmu_units *b)
+{
+	double of_a = a->error * a->error, of_b = b->error * b->error;
+	double both = of_a + of_b;
+
+	if (!(both > 0))
+		return both;
+	return sqrt(both) *
+	       rawpmu_student_t(CHANGE_CONFIDENCE,
+				both * both /
+					(of_a * of_a / (a->count - 1) +
+					 of_b * of_b / (b->count - 1)));
+}
+
+struct rawpmu_change rawpmu_change_between(const struct rawpmu_summary *from,
+					   const struct rawpmu_summary *to)
+{
+	struct rawpmu_change change = { .difference =
+						to->median - from->median };
+	double of_means = to->units.mean - from->units.mean;
+
+	/* A median can jump a whole quantum where the mean hardly moves. */
+	change.margin = welch_margin(&from->units, &to->units) +
+			fabs(change.difference - of_means);
+	if (isnan(change.margin))
+		change.kind = RAWPMU_CHANGE_UNKNOWN;
+	else if (fabs(change.difference) > change.margin)
+		change.kind = RAWPMU_CHANGE_REAL;
+	else if (change.difference || change.margin)
+		change.kind = RAWPMU_CHANGE_NOISE;
+	else
+		change.kind = RAWPMU_CHANGE_NONE;
+	return change;
+}

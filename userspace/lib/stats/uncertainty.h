@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How far a median can be trusted. Neighbouring samples drift together and
+ * counts are quantised, so single samples cannot tell. The medians of launches
+ * can, or failing those, of ten blocks of one launch.
+ */
+#ifndef RAWPMU_LIB_STATS_UNCERTAINTY_H
+#define RAWPMU_LIB_STATS_UNCERTAINTY_H
+
+#include "order.h"
+
+/* Student's t lies within plus or minus this, with that probability. */
+double rawpmu_student_t(double probability, double freedom);
+
+/* Into how many blocks that many samples of one launch are cut. */
+unsigned int rawpmu_blocks_in(size_t samples);
+
+/* Each unit's median is taken less that of the same unit of the baseline. */
+struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
+				    const struct rawpmu_values *baseline,
+				    double baseline_median);
+
+/* Fills in the 95% interval, from the median and the units. */
+void rawpmu_bound_median(struct rawpmu_summary *summary);
+
+#endif
