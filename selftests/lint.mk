@@ -48,8 +48,7 @@ lint-sparse-%:
 lint-tidy: $(TIDY_FILES:%=$(BUILD)/tidy/%.ok)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(KSELFTEST)
-	@clang-tidy --quiet $< -- $(USER_CPPFLAGS) $(TEST_CPPFLAGS) 2>&1 | \
-		(! grep -v ' generated\.$$')
+	@selftests/tidy.sh $< $(USER_CPPFLAGS) $(TEST_CPPFLAGS)
 	@mkdir -p $(@D) && touch $@
 
 comma := ,
