@@ -14,6 +14,7 @@ source "$here/recipes/debug-kernel.sh"
 source "$here/recipes/kernel.sh"
 source "$here/recipes/linux-source.sh"
 source "$here/recipes/qemu.sh"
+source "$here/recipes/unstable-kernel.sh"
 
 usage() {
 	cat >&2 <<-END
@@ -21,6 +22,7 @@ usage() {
 		  qemu            QEMU with the PMU model
 		  kernel-VERSION  a Debian kernel, to use as KDIR: ${!kernel_flavours[*]}
 		  kernel-debug    a kernel built here, with KASAN, lockdep and more
+		  kernel-unstable the newest of Debian unstable, with a chroot to build in
 		  boot=DIR        the boot files for the kernel built in DIR
 		  linux-source    kselftest headers, checkpatch and event lists
 		  linux-tarball   the whole source of Linux
@@ -33,6 +35,7 @@ for what; do
 	case $what in
 	qemu) prepare_qemu ;;
 	kernel-debug) prepare_debug_kernel ;;
+	kernel-unstable) prepare_unstable_kernel ;;
 	kernel-*) prepare_kernel "${what#kernel-}" ;;
 	boot=*) prepare_boot "$(realpath -m "${what#boot=}")" ;;
 	linux-source) prepare_linux_source ;;

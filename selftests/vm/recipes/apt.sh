@@ -17,6 +17,13 @@ apt_close() {
 	rm -rf apt ./*.deb
 }
 
+# Prints the address of the user's mirror of Debian's main archive.
+apt_mirror() {
+	apt-get "${apt_options[@]}" indextargets --format "\$(REPO_URI)" \
+		'Origin: Debian' 'Label: Debian' 'Identifier: Packages' | sed -n 1p | grep . ||
+		die "apt's sources do not include Debian's main archive"
+}
+
 # apt_dependency PACKAGE REGEX: prints the first dependency that matches.
 apt_dependency() {
 	apt-cache "${apt_options[@]}" -o quiet=0 depends "$1" |
