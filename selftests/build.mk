@@ -3,6 +3,8 @@
 
 PREPARE := selftests/vm/prepare.sh
 KERNELS ?= 6.1 6.12
+# One more machine for `make test`, unless KERNELS is given.
+RT_KERNEL := $(if $(filter file,$(origin KERNELS)),6.12-rt)
 # The kernel and CPU of `make demo`, `make shell` and `make bench`.
 KERNEL ?= 6.12
 SHAPE ?= haswell
@@ -83,8 +85,11 @@ in-guest = selftests/vm/run.sh --kernel $(1) --shape $(SHAPE) $(2) -- \
 	selftests/with-module.sh $(BUILD)
 
 test:
-	$(call set-up,$(TESTS) $(call modules-for,$(KERNELS)))
-	@selftests/run-all.sh $(BUILD) $(KERNELS)
+	$(call set-up,$(TESTS) $(call modules-for,$(KERNELS) $(RT_KERNEL)))
+	@RT_KERNEL=$(RT_KERNEL) selftests/run-all.sh $(BUILD) $(KERNELS)
+
+test-unstable:
+	+@$(MAKE) --no-print-directory test KERNELS=unstable
 
 test-hardware:
 	@selftests/install-packages.sh kmod $(if $(wildcard $(KDIR)),,linux-headers-$$(uname -r))
@@ -118,4 +123,4 @@ soak:
 	@set -e; for kernel in $(KERNELS); do \
 		$(call in-guest,$$kernel,--timeout 0) $(BUILD)/selftests/soak; done
 
-.PHONY: FORCE test test-hardware demo shell bench soak
+.PHONY: FORCE test test-unstable test-hardware demo shell bench soak

@@ -3,6 +3,7 @@
 #
 # Usage: run-all.sh BUILD KERNEL...
 # Runs the unit tests here, and the rest in the test machine: on every shape, or on $SHAPES.
+# $RT_KERNEL, if set, gets a single machine.
 set -euo pipefail
 
 build=$1
@@ -10,12 +11,22 @@ shift
 logs=$build/test-logs
 vm=selftests/vm/run.sh
 
+main_kernel=${*: -1}
+# It has the most that PREEMPT_RT could upset: IBT, two core types and placeholders.
+rt_shape=lunarlake
+# QEMU runs REP a step at a time, so clearing pages by the byte takes a fifth of a run.
+fast_clearing='clearcpuid=erms init_on_alloc=0'
+
+# tests_for SHAPE KERNEL
+#
 # The system tests are slow, and little in them depends on the PMU's generation.
-folders_for() {
-	case $1 in
-	haswell) echo vm guest system lockdown ;;
-	nopmu) echo vm nopmu ;;
-	*) echo vm guest ;;
+# Nor does the kernel's version matter to the model, or to how the tool treats a shape.
+tests_for() {
+	case $1,$2 in
+	haswell,*) echo vm guest system lockdown ;;
+	nopmu,*) echo vm nopmu ;;
+	*,"$main_kernel" | *,"${RT_KERNEL:-}") echo vm guest ;;
+	*) echo vm/linux_test.c "$(cd selftests && grep -L '"tool.h"' guest/*_test.c | xargs)" ;;
 	esac
 }
 
@@ -27,7 +38,7 @@ run_logged() {
 	"$@" >"$log" 2>&1 || echo "not ok 0 $name exited with $?" >>"$log"
 	totals=$(selftests/tally.sh <"$log" | tail -n 1) ||
 		grep -vE '^(ok |#  RUN |# +OK )' "$log" || true
-	printf '%-16s %4d s   %s\n' "$name" $((SECONDS - start)) "${totals//,/;}"
+	printf '%-20s %4d s   %s\n' "$name" $((SECONDS - start)) "${totals//,/;}"
 }
 
 start_job() {
@@ -37,17 +48,27 @@ start_job() {
 	run_logged "$@" &
 }
 
+# start_machine SHAPE KERNEL
+start_machine() {
+	local tests
+
+	read -ra tests < <(tests_for "$@")
+	start_job "$1-$2" $vm --shape "$1" --kernel "$2" --append "$fast_clearing" --timeout 1800 -- \
+		selftests/with-module.sh "$build" selftests/run-programs.sh "${tests[@]}"
+}
+
 rm -rf "$logs"
 mkdir -p "$logs"
 selftests/vm/prepare.sh qemu >/dev/null
 echo "Each machine's TAP goes to $logs. The PMU is emulated."
 
-for shape in ${SHAPES:-$($vm --list-shapes)}; do
-	read -ra folders < <(folders_for "$shape")
+# The longest first, so that no core is left idle at the end.
+shapes=$(xargs -n 1 <<<"${SHAPES:-$($vm --list-shapes)}" | sed 's/^haswell$/ &/' | LC_ALL=C sort)
+for shape in $shapes; do
 	for kernel; do
-		start_job "$shape-$kernel" $vm --kernel "$kernel" --shape "$shape" --timeout 1800 -- \
-			selftests/with-module.sh "$build" selftests/run-programs.sh "${folders[@]}"
+		start_machine "$shape" "$kernel"
 	done
+	[[ $shape != "$rt_shape" || -z ${RT_KERNEL:-} ]] || start_machine "$shape" "$RT_KERNEL"
 done
 start_job unit env RAWPMU_BUILD="$build" RAWPMU="$build/rawpmu" selftests/run-programs.sh unit
 start_job install selftests/install/quick.sh "$build"

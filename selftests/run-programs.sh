@@ -1,15 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Usage: run-programs.sh FOLDER...
-# Runs the tests of these folders of selftests/, here. Each prints its own TAP.
+# Usage: run-programs.sh FOLDER|SOURCE...
+# Runs these tests of selftests/, here. Each prints its own TAP.
 set -uo pipefail
 
 tap=$(mktemp)
 trap 'rm -f "$tap"' EXIT
 
-for folder; do
-	for source in "selftests/$folder"/*_test.c; do
+for name; do
+	sources=("selftests/$name")
+	[[ ! -d selftests/$name ]] || sources=("selftests/$name"/*_test.c)
+	for source in "${sources[@]}"; do
 		echo "# $source"
 		"$RAWPMU_BUILD/${source%.c}" | tee "$tap" && continue
 		status=$?
