@@ -13,12 +13,13 @@ MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS]) \
 	$(PROBE_MODULES:=/Kbuild) $(wildcard $(PROBE_MODULES:=/*.c))
 
 BUILD_PACKAGES := gcc libc6-dev binutils libjansson-dev libelf-dev zlib1g-dev
-TEST_PACKAGES += clang g++ util-linux procps
+TEST_PACKAGES += python3-numpy clang g++ util-linux procps
 
 TEST_SOURCES := $(wildcard selftests/*/*_test.c)
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
 TEST_LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/lib/*.c))
-TEST_PROGRAMS := $(TESTS) $(BUILD)/selftests/bench $(BUILD)/selftests/soak
+TEST_PROGRAMS := $(TESTS) $(BUILD)/selftests/bench $(BUILD)/selftests/soak \
+	$(BUILD)/selftests/report_bench
 KSELFTEST := $(BUILD)/kselftest
 TEST_CPPFLAGS := -Iselftests -Iselftests/lib -isystem $(KSELFTEST)
 
@@ -112,8 +113,10 @@ shell:
 	@-$(call in-guest,$(KERNEL),--interactive) bash
 
 bench:
-	$(call set-up,$(BUILD)/selftests/bench $(call modules-for,$(KERNELS)))
+	$(call set-up,$(BUILD)/selftests/bench $(BUILD)/selftests/report_bench \
+		$(call modules-for,$(KERNELS)))
 	@$(MAKE) --no-print-directory bench-events
+	@RAWPMU=$(BUILD)/rawpmu $(BUILD)/selftests/report_bench
 	@set -e; for kernel in $(KERNELS); do \
 		$(call in-guest,$$kernel) $(BUILD)/selftests/bench; done
 

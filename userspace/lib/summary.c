@@ -106,6 +106,7 @@ static void summarise_values(const struct rawpmu_result *result,
 	const double less =
 		result->baseline == RAWPMU_BASELINE_NONE ? 0 : base.median;
 	const double copies = rawpmu_copies(result);
+	struct rawpmu_bounds bounds;
 
 	summary->min = (raw.min - less) / copies;
 	summary->median = (raw.median - less) / copies;
@@ -121,9 +122,12 @@ static void summarise_values(const struct rawpmu_result *result,
 		};
 	else
 		summary->units = rawpmu_units_of(body, baseline, less);
+	bounds = rawpmu_median_bounds(body, less, raw.median - less,
+				      &summary->units);
+	summary->median_low = bounds.low / copies;
+	summary->median_high = bounds.high / copies;
 	summary->units.mean /= copies;
 	summary->units.error /= copies;
-	rawpmu_bound_median(summary);
 }
 
 /* Returns the sums of both rings, which `body` then reads; or NULL. */

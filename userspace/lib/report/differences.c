@@ -6,6 +6,8 @@
 #include "compare.h"
 #include "lib/names.h"
 
+#define LONG_TEXT 40
+
 static json_t *switches_text(const struct rawpmu_result *result)
 {
 	struct rawpmu_page page = {};
@@ -77,6 +79,17 @@ note(json_t *sentences, const char *format, ...)
 			       sentence);
 }
 
+/* Of two long texts, such as flags, what they start with in common. */
+static size_t shared_words(const char *a, const char *b)
+{
+	size_t shared = 0;
+
+	for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+		if (a[i] == ' ')
+			shared = i;
+	return shared > LONG_TEXT ? shared : 0;
+}
+
 static json_t *note_facts(json_t *sentences, json_t *ours, json_t *theirs,
 			  const char *letter)
 {
@@ -97,11 +110,14 @@ static json_t *note_facts(json_t *sentences, json_t *ours, json_t *theirs,
 		const char *b =
 			json_string_value(json_object_get(theirs, name)) ?:
 									   "none";
+		const size_t skip = shared_words(a, b);
+		const char *dots = skip ? "..." : "";
 
 		if (strcmp(a, b) != 0)
 			sentences = note(sentences,
-					 "%s differs: %s in A, %s in %s", name,
-					 a, b, letter);
+					 "%s differs: %s%s in A, %s%s in %s",
+					 name, dots, a + skip, dots, b + skip,
+					 letter);
 	}
 	json_decref(both);
 	json_decref(ours);

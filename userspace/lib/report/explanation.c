@@ -81,7 +81,7 @@ static void say_shape(struct rawpmu_page *page,
 	const double share = (double)finding->slow / (double)finding->judged;
 
 	rawpmu_say(page,
-		   "The %s %s: ", finding->of_launches ? "launches" : "samples",
+		   "%s %s: ", finding->of_launches ? "launches" : "samples",
 		   shapes[finding->verdict]);
 	if (finding->judged <= 200)
 		rawpmu_say(page, "%zu of %zu", finding->slow, finding->judged);
@@ -142,7 +142,9 @@ static void say_clock(struct rawpmu_page *page,
 static void say_rest(struct rawpmu_page *page,
 		     const struct rawpmu_finding *finding, bool briefly)
 {
-	if (finding->causes & RAWPMU_CAUSE_OS)
+	if ((finding->causes & RAWPMU_CAUSE_OS) && briefly)
+		rawpmu_say(page, "Lead: the operating system. ");
+	else if (finding->causes & RAWPMU_CAUSE_OS)
 		rawpmu_say(
 			page,
 			"Lead: the operating system, which ran in %.0f%% of the slow samples and %.0f%% of the fast. ",
@@ -216,6 +218,7 @@ void rawpmu_say_explanation(struct rawpmu_page *page,
 	if (first->verdict == RAWPMU_VERDICT_STEADY) {
 		say_steady(page, result, first);
 	} else {
+		rawpmu_say(page, "The ");
 		say_finding(page, result, first, briefly);
 		if (!briefly)
 			say_advice(page, result, first);
@@ -226,7 +229,7 @@ void rawpmu_say_explanation(struct rawpmu_page *page,
 				   "Each launch in itself is steady." :
 				   "The launches agree.");
 	} else if (second->verdict > RAWPMU_VERDICT_STEADY && !briefly) {
-		rawpmu_say(page, "Within launches: ");
+		rawpmu_say(page, "Within a launch, the ");
 		say_finding(page, result, second, true);
 	}
 	page->text[--page->length] = '\0';

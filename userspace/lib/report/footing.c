@@ -63,10 +63,9 @@ static void say_disturbances(struct rawpmu_page *page,
 	else if (*separator == ',')
 		rawpmu_say(page, ")");
 	if (result->sees_kernel)
-		rawpmu_say(page, "; the kernel ran in %s",
-			   whole(all->noted).text);
+		rawpmu_say(page, ", kernel ran in %s", whole(all->noted).text);
 	else if (result->ring)
-		rawpmu_say(page, "; unknown in which the kernel ran");
+		rawpmu_say(page, ", kernel entries unknown");
 }
 
 static void say_samples(struct rawpmu_page *page,
@@ -85,7 +84,7 @@ static void say_samples(struct rawpmu_page *page,
 		   result->part_count > 1 ? " each" :
 					    "");
 	if (result->launches > 1)
-		rawpmu_say(page, " in %u launches", result->launches);
+		rawpmu_say(page, ", %u launches", result->launches);
 	rawpmu_say(page, ", ");
 	say_disturbances(page, result);
 	rawpmu_say(page, ".");

@@ -17,6 +17,7 @@ bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 	struct rawpmu_spread spread;
 	unsigned int field;
 	uint64_t span;
+	double reach;
 
 	if (finding->verdict == RAWPMU_VERDICT_UNKNOWN)
 		return false;
@@ -24,11 +25,10 @@ bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 		part->plan.passes[finding->pass].riders[finding->rider];
 	values = rawpmu_pass_values(pass, RAWPMU_ROLE_BODY, field);
 	spread = rawpmu_spread_of(&values);
-	span = (uint64_t)fmin(spread.p99 > spread.min ?
-				      fmin(spread.max - spread.min,
-					   2 * (spread.p99 - spread.min)) :
-				      spread.max - spread.min,
-			      0x1p62);
+	reach = spread.max - spread.min;
+	if (spread.p99 > spread.min)
+		reach = fmin(reach, 1.25 * (spread.p99 - spread.min));
+	span = (uint64_t)fmin(reach, 0x1p62);
 	*histogram = (struct rawpmu_histogram){
 		.event = rawpmu_rider_names[finding->rider],
 		.pass = finding->pass,

@@ -35,7 +35,9 @@ static void add_name_titles(struct rawpmu_sheet *sheet,
 
 static void add_figure(struct rawpmu_sheet *sheet, double value, int decimals)
 {
-	struct rawpmu_word figure = rawpmu_figure(value, decimals);
+	const bool has_fraction = fabs(value) < 100 && value != round(value);
+	struct rawpmu_word figure =
+		rawpmu_figure(value, decimals ?: has_fraction);
 
 	rawpmu_sheet_add(sheet, isnan(value) ? "" : figure.text);
 }
@@ -65,7 +67,9 @@ static void add_sampled(struct rawpmu_sheet *sheet,
 			const struct rawpmu_result *result,
 			const struct rawpmu_summary *event)
 {
-	const int decimals = rawpmu_decimals(event->median);
+	/* Of a single copy, the counts are whole. */
+	const int decimals =
+		rawpmu_copies(result) > 1 ? rawpmu_decimals(event->median) : 0;
 
 	rawpmu_sheet_add(sheet, rawpmu_report_counter(&event->counter).text);
 	if (has_passes(result))
@@ -122,7 +126,7 @@ static void fill_in_full(struct rawpmu_sheet *sheet,
 	rawpmu_sheet_title(sheet, "counter",
 			   RAWPMU_SHEET_TEXT | RAWPMU_SHEET_SPARE);
 	if (has_passes(result))
-		rawpmu_sheet_title(sheet, "pass", RAWPMU_SHEET_FIGURE);
+		rawpmu_sheet_title(sheet, "pass", RAWPMU_SHEET_SPARE);
 	for (const char *const *title = titles; *title; title++)
 		rawpmu_sheet_title(sheet, *title, RAWPMU_SHEET_FIGURE);
 	add_rows(sheet, result, add_sampled);

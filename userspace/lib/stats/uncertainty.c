@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "moments.h"
+#include "shape.h"
 
 #define BLOCKS 10
 #define MEDIAN_CONFIDENCE 0.95
@@ -104,19 +105,50 @@ struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
 	};
 }
 
-void rawpmu_bound_median(struct rawpmu_summary *summary)
+/* A median is one of the counts, so an end between two moves to the outer. */
+static struct rawpmu_bounds reach_counts(const struct rawpmu_values *view,
+					 struct rawpmu_bounds raw)
 {
-	const struct rawpmu_units *units = &summary->units;
-	double margin = units->error;
+	const struct rawpmu_values values = *view;
+	const uint64_t low = (uint64_t)fmin(fmax(raw.low, 0), 0x1p63);
+	const uint64_t high = (uint64_t)fmin(fmax(ceil(raw.high), 0), 0x1p63);
+	uint64_t down = UINT64_MAX, up = UINT64_MAX;
 
-	summary->median_low = NAN;
-	summary->median_high = NAN;
-	if (isnan(margin) || isnan(summary->median))
-		return;
-	if (margin)
-		margin *= rawpmu_student_t(MEDIAN_CONFIDENCE, units->count - 1);
-	summary->median_low = fmin(summary->median, units->mean - margin);
-	summary->median_high = fmax(summary->median, units->mean + margin);
+	/* A count on the wrong side wraps round, to a distance above 2^63. */
+	for (size_t i = values.first; i < values.end && (down || up); i++) {
+		uint64_t value = rawpmu_column_at(&values.column, i);
+
+		if (rawpmu_values_void(&values, i))
+			continue;
+		down = MIN(down, low - value);
+		up = MIN(up, value - high);
+	}
+	if (down <= RAWPMU_COARSEST_STEP)
+		raw.low = fmin(raw.low, (double)(low - down));
+	if (up <= RAWPMU_COARSEST_STEP)
+		raw.high = (double)(high + up);
+	return raw;
+}
+
+struct rawpmu_bounds rawpmu_median_bounds(const struct rawpmu_values *body,
+					  double baseline_median, double median,
+					  const struct rawpmu_units *units)
+{
+	struct rawpmu_bounds raw;
+	double margin;
+
+	if (isnan(units->error) || isnan(median))
+		return (struct rawpmu_bounds){ NAN, NAN };
+	if (!units->error)
+		return (struct rawpmu_bounds){ fmin(median, units->mean),
+					       fmax(median, units->mean) };
+	margin = units->error *
+		 rawpmu_student_t(MEDIAN_CONFIDENCE, units->count - 1);
+	raw.low = baseline_median + fmin(median, units->mean - margin);
+	raw.high = baseline_median + fmax(median, units->mean + margin);
+	raw = reach_counts(body, raw);
+	return (struct rawpmu_bounds){ raw.low - baseline_median,
+				       raw.high - baseline_median };
 }
 
 /* Welch's interval for the difference of two means. */

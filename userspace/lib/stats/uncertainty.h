@@ -20,7 +20,13 @@ struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
 				    const struct rawpmu_values *baseline,
 				    double baseline_median);
 
-/* Fills in the 95% interval, from the median and the units. */
-void rawpmu_bound_median(struct rawpmu_summary *summary);
+struct rawpmu_bounds {
+	double low, high;
+};
+
+/* The 95% interval of `median`, which is the body's less the baseline's. */
+struct rawpmu_bounds rawpmu_median_bounds(const struct rawpmu_values *body,
+					  double baseline_median, double median,
+					  const struct rawpmu_units *units);
 
 #endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* The doctor's findings, on a mock of /proc and /sys. */
+#include <sys/stat.h>
+
+#include "kselftest_harness.h"
+#include "lib/machine/doctor.h"
+#include "lib/machine/settings.h"
+#include "lib/summary.h"
+#include "made_up.h"
+#include "must.h"
+
+#define CPUS "sys/devices/system/cpu/"
+
+static const char *place(const char *name)
+{
+	char *path = strdup(scratch_path(name));
+
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));
+	     *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+	return path;
+}
+
+static void put(const char *name, const char *line)
+{
+	FILE *file = fopen(place(name), "w");
+
+	must(file && fprintf(file, "%s\n", line) > 0 && !fclose(file));
+}
+
+static void mock_quiet_machine(void)
+{
+	put("dev/rawpmu", "");
+	put("sys/kernel/rawpmu/owner_pid", "0");
+	put("proc/self/status", "Name:\trawpmu\nCapEff:\t000001ffffffffff");
+	put("proc/cpuinfo", "processor\t: 0\nflags\t\t: fpu arch_perfmon");
+	put("sys/kernel/security/lockdown", "[none] integrity confidentiality");
+	put("proc/sys/kernel/nmi_watchdog", "0");
+	put("proc/sys/kernel/numa_balancing", "0");
+	put(CPUS "online", "0-15");
+	put(CPUS "isolated", "1,4-6");
+	put(CPUS "nohz_full", "5");
+	put(CPUS "cpufreq/boost", "0");
+	put(CPUS "cpu5/cpufreq/scaling_governor", "performance");
+	put(CPUS "cpu5/topology/thread_siblings_list", "5");
+}
+
+/* The one check that is not well, or NULL. */
+static const struct rawpmu_check *complaint(void)
+{
+	static struct rawpmu_checkup checkup;
+	const struct rawpmu_check *found = NULL;
+	struct rawpmu_error error;
+
+	must(!rawpmu_doctor_examine(scratch_path(""), 5, &checkup, &error));
+	for (size_t i = 0; i < checkup.count; i++) {
+		must(!found || !checkup.checks[i].health);
+		if (checkup.checks[i].health)
+			found = &checkup.checks[i];
+	}
+	return found;
+}
+
+TEST(each_fault_gets_its_finding_and_its_remedy)
+{
+	static const struct {
+		const char *file, *line, *check;
+		enum rawpmu_health health;
+		const char *remedy;
+	} faults[] = {
+		{ "proc/self/status", "CapEff:\t0000000000000000", "rights",
+		  RAWPMU_HEALTH_STOP, "sudo" },
+		{ "proc/self/status", "CapEff:\t0000000000020000", "rights",
+		  RAWPMU_HEALTH_NOTE, "sudo" },
+		{ "sys/kernel/security/lockdown",
+		  "none [integrity] confidentiality", "lockdown",
+		  RAWPMU_HEALTH_NOTE, "--ring 3" },
+		{ "sys/kernel/security/lockdown",
+		  "none integrity [confidentiality]", "lockdown",
+		  RAWPMU_HEALTH_STOP, "boot" },
+		{ "proc/cpuinfo", "flags\t\t: fpu hypervisor", "hypervisor",
+		  RAWPMU_HEALTH_NOTE, "bare metal" },
+		{ "sys/kernel/rawpmu/owner_pid", "4242", "other users",
+		  RAWPMU_HEALTH_NOTE, "kill 4242" },
+		{ "proc/sys/kernel/nmi_watchdog", "1", "watchdog",
+		  RAWPMU_HEALTH_NOTE, "kernel.nmi_watchdog=0" },
+		{ CPUS "cpu5/cpufreq/scaling_governor", "powersave", "governor",
+		  RAWPMU_HEALTH_NOTE, "performance | sudo tee /" CPUS "cpu5/" },
+		{ CPUS "cpufreq/boost", "1", "turbo", RAWPMU_HEALTH_NOTE,
+		  "echo 0 | sudo tee /" CPUS "cpufreq/boost" },
+		{ CPUS "cpu5/topology/thread_siblings_list", "5,13",
+		  "SMT sibling", RAWPMU_HEALTH_NOTE, "cpu13/online" },
+		{ CPUS "cpu5/topology/thread_siblings_list", "4-5",
+		  "SMT sibling", RAWPMU_HEALTH_NOTE, "cpu4/online" },
+		{ CPUS "isolated", "1,6-15", "isolation", RAWPMU_HEALTH_NOTE,
+		  "isolcpus=5" },
+		{ CPUS "nohz_full", "(null)", "isolation", RAWPMU_HEALTH_NOTE,
+		  "nohz_full=5" },
+		{ "proc/sys/kernel/numa_balancing", "2", "numa_balancing",
+		  RAWPMU_HEALTH_NOTE, "kernel.numa_balancing=0" },
+		/* Last, since it stays. */
+		{ CPUS "intel_pstate/no_turbo", "0", "turbo",
+		  RAWPMU_HEALTH_NOTE,
+		  "echo 1 | sudo tee /" CPUS "intel_pstate/no_turbo" },
+	};
+
+	for (size_t i = 0; i < LENGTH(faults); i++) {
+		const struct rawpmu_check *check;
+
+		mock_quiet_machine();
+		ASSERT_EQ(NULL, complaint());
+		put(faults[i].file, faults[i].line);
+		check = complaint();
+		must(check);
+		EXPECT_STREQ(faults[i].check, check->name);
+		EXPECT_EQ(faults[i].health, check->health);
+		EXPECT_TRUE(says(check->remedy, faults[i].remedy));
+	}
+}
+
+TEST(a_raw_msr_tool_is_named)
+{
+	const struct rawpmu_check *check;
+
+	mock_quiet_machine();
+	put("proc/77/comm", "pcm");
+	ASSERT_EQ(0, symlink("/dev/cpu/3/msr", place("proc/77/fd/4")));
+	check = complaint();
+	must(check);
+	EXPECT_TRUE(
+		says(check->finding, "pid 77 (pcm) has an MSR device open"));
+}
+
+TEST(a_run_on_a_noisy_machine_gets_one_line)
+{
+	struct rawpmu_result *result =
+		made_up_begin(&(struct recipe){ NULL, 10, 1, 3 });
+	struct rawpmu_error error;
+
+	mock_quiet_machine();
+	put(CPUS "cpufreq/boost", "1");
+	put("proc/sys/kernel/numa_balancing", "1");
+	result->parts->settings = rawpmu_settings_read(scratch_path(""), 5);
+	ASSERT_EQ(0, rawpmu_result_derive(result, &error));
+	ASSERT_EQ(1, result->warning_count);
+	EXPECT_STREQ("turbo, numa_balancing may add noise; see 'rawpmu doctor'",
+		     result->warnings[0]);
+}
+
+TEST_HARNESS_MAIN
