@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 
 #include "bare.h"
-#include "tool.h"
+#include "subjects.h"
 #include "vm/model_control.h"
 
 /* The timer tick only ever adds, so the least of several runs is taken. */
@@ -106,6 +106,21 @@ static void bench_empty_window(void)
 	     perf_empty_window(), NO_TARGET);
 }
 
+static double empty_region(const char *events)
+{
+	return overhead(process_json(tool("record", "--json", "-n", "100", "-e",
+					  events, "--", MARKED)),
+			"instructions");
+}
+
+static void bench_empty_region(void)
+{
+	puts("Empty marked region");
+	show("3 counters: instructions",
+	     empty_region("instructions,cycles,ref-cycles"), 20);
+	show("7 counters: instructions", empty_region(SEVEN_EVENTS), 37);
+}
+
 static void sample_nothing(const void *samples)
 {
 	struct rawpmu_request request = RAWPMU_REQUEST_INIT;
@@ -194,6 +209,7 @@ int main(void)
 	/* First, while the watchdog is on as after a stock boot. */
 	bench_commands();
 	bench_empty_window();
+	bench_empty_region();
 	bench_msr_writes();
 	bench_more_samples(100, 1000);
 	bench_more_samples(1000, 101000);

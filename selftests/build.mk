@@ -41,7 +41,7 @@ $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 # One marked program for each compiler and level: marked-g++-O2 and so on.
 MARKED := $(foreach cc,gcc g++ clang,$(foreach level,O0 O1 O2 O3 Os,\
 	$(BUILD)/selftests/subjects/marked-$(cc)-$(level)))
-SUBJECTS := $(MARKED) $(BUILD)/selftests/subjects/functions.o
+SUBJECTS := $(MARKED) $(addprefix $(BUILD)/selftests/subjects/,endless functions.o)
 $(TEST_PROGRAMS): | $(SUBJECTS)
 
 $(BUILD)/selftests/subjects/marked-%: selftests/subjects/marked.c \
@@ -49,6 +49,10 @@ $(BUILD)/selftests/subjects/marked-%: selftests/subjects/marked.c \
 	@mkdir -p $(@D)
 	@$(subst -, -,$*) $(if $(findstring ++,$*),-x c++ -std=c++11,-std=c99 -D_GNU_SOURCE) \
 		-Wall -Wextra -Wshadow -pedantic -Werror -Iuserspace/include -pthread $< -o $@
+
+$(BUILD)/selftests/subjects/endless: selftests/subjects/endless.c
+	@mkdir -p $(@D)
+	@$(CC) -O2 -nostdlib -static $< -o $@
 
 # As a user would make it.
 $(BUILD)/selftests/subjects/functions.o: selftests/subjects/functions.c

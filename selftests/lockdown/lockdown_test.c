@@ -2,7 +2,7 @@
 /* Nothing undoes these settings, so the tests run last and in this order. */
 #include "bare.h"
 #include "fixture.h"
-#include "tool.h"
+#include "subjects.h"
 
 #define LOCKDOWN "/sys/kernel/security/lockdown"
 #define IRREVERSIBLE "only a reboot undoes it"
@@ -20,6 +20,8 @@ PMU_TEST(enforced_signatures_stop_uploaded_code)
 	struct bare bare;
 
 	NEEDS_TEST_MACHINE(IRREVERSIBLE);
+	/* The last chance for a module that is not signed. */
+	ASSERT_EQ(0, probes_load(EXAMPLE_PROBES, NULL));
 	bare_claim(&bare);
 	EXPECT_TRUE(bare_counts_exactly(&bare));
 	file_write("/sys/module/module/parameters/sig_enforce", "1");
@@ -40,6 +42,23 @@ PMU_TEST(integrity_stops_uploaded_code)
 	EXPECT_TRUE(bare_counts_freely(&bare));
 	bare_close(&bare);
 	EXPECT_REFUSAL(tool("run", "--asm", "nop"), 1, "lockdown");
+}
+
+PMU_TEST(integrity_leaves_probes_and_processes_but_no_cpu_knob)
+{
+	NEEDS_TEST_MACHINE(IRREVERSIBLE);
+	EXPECT_GT(
+		median_of(tool_json("run", "--probe", "raw-spinlock", BRIEFLY),
+			  NULL, "instructions"),
+		2);
+	EXPECT_EQ(1, median_of(tool_json("run", "--asm", "nop", "--ring", "3",
+					 BRIEFLY),
+			       NULL, "instructions"));
+	EXPECT_EQ(0, tool("stat", "true").status);
+	EXPECT_REFUSAL(tool("run", FUNCTIONS_O, "--call", "spin"), 1,
+		       "lockdown");
+	EXPECT_REFUSAL(tool("run", "--probe", "raw-spinlock", "--no-prefetch"),
+		       1, "lockdown");
 }
 
 PMU_TEST(confidentiality_stops_counting_too)

@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifndef TURNS
-#define TURNS 10
-#endif
-
 static const unsigned char primes[] = { 2, 3, 5, 7, 11, 13, 17, 19 };
 static const char *const words[] = { "zero", "one", "two" };
 static volatile size_t two = 2;
@@ -30,17 +26,12 @@ static void require(int condition)
 
 void spin(void)
 {
-	SPIN(TURNS);
+	SPIN(10);
 }
 
 void slow_setup(void)
 {
 	SPIN(500000);
-}
-
-static __attribute__((used)) void hidden(void)
-{
-	SPIN(3);
 }
 
 void count_setup(void)
@@ -90,16 +81,7 @@ void every_tenth(void)
 		SPIN(100);
 }
 
-/* The branches tell how far past a 64-byte boundary it lies. */
-void own_offset(void)
-{
-	void (*volatile self)(void) = own_offset;
-	size_t turns = (size_t)self % 64 + 1;
-
-	asm volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
-}
-
-/* The same for the stack, in steps of 16 bytes up to 64 KiB. */
+/* Its branches tell where the stack is, in steps of 16 bytes up to 64 KiB. */
 void stack_offset(void)
 {
 	size_t turns = (size_t)__builtin_frame_address(0) / 16 % 4096 + 1;
@@ -130,7 +112,7 @@ void crash_in_libc(void)
 
 void recurse(void)
 {
-	volatile char frame[20000];
+	volatile char frame[2000];
 
 	frame[0] = 1;
 	if (two)
@@ -165,9 +147,4 @@ int optimised_away(void)
 	for (int i = 0; i < 1000; i++)
 		sum += i;
 	return sum;
-}
-
-void with_argument(int *pointer)
-{
-	*pointer = 1;
 }

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* A program for `rawpmu record`, in C that is C++ too. Its argument picks a scene. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <rawpmu_region.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,6 +65,51 @@ static void visit_in_thread(void)
 	pthread_join(thread, NULL);
 }
 
+/* From here on, any system call but the last one is fatal. */
+static void mark_sealed(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_exit_group, 1, 0),
+		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
+
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		abort();
+	mark_known();
+	_exit(0);
+}
+
+static void count_faults(void)
+{
+	struct rusage before, after;
+
+	visit(NULL);
+	getrusage(RUSAGE_SELF, &after);
+	getrusage(RUSAGE_SELF, &before);
+	for (int i = 0; i < 5000; i++)
+		visit(NULL);
+	getrusage(RUSAGE_SELF, &after);
+	printf("just %ld faults\n", after.ru_minflt - before.ru_minflt);
+}
+
+static void outlast_the_counter(void)
+{
+	const int fixed_counter_0 = 1 << 30;
+	unsigned long long before = __builtin_ia32_rdpmc(fixed_counter_0);
+
+	RAWPMU_BEGIN(other);
+	__asm__ __volatile__("mov $5000000, %%ecx; 1: dec %%ecx; jnz 1b"
+			     :
+			     :
+			     : "ecx", "cc");
+	RAWPMU_END(other);
+	if (__builtin_ia32_rdpmc(fixed_counter_0) < before)
+		puts("wrapped");
+}
+
 static void play(const char *scene)
 {
 	if (!strcmp(scene, "fork")) {
@@ -90,6 +140,12 @@ static void play(const char *scene)
 		CPU_SET(0, &first);
 		sched_setaffinity(0, sizeof(first), &first);
 		visit(NULL);
+	} else if (!strcmp(scene, "sealed")) {
+		mark_sealed();
+	} else if (!strcmp(scene, "faults")) {
+		count_faults();
+	} else if (!strcmp(scene, "wrap")) {
+		outlast_the_counter();
 	} else if (!strcmp(scene, "crash")) {
 		abort();
 	} else if (!strcmp(scene, "endless")) {
@@ -112,11 +168,10 @@ int main(int argc, char **argv)
 	const char *scene = argc > 1 ? argv[1] : "";
 	pthread_t thread;
 
-	/* For `rawpmu stat`: while (1) {}, in one thread or two. */
-	if (!strcmp(scene, "spin-twice"))
+	if (!strcmp(scene, "spin-twice")) {
 		pthread_create(&thread, NULL, spin, NULL);
-	if (!strncmp(scene, "spin", strlen("spin")))
 		spin(NULL);
+	}
 	mark_known();
 	play(scene);
 	return 0;

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* Each way of measuring, once on every CPU. selftests/system has the details. */
+#include "fixture.h"
+#include "subjects.h"
+
+#define COUNTED "-e", "instructions,branches"
+
+PMU_TEST(a_snippet_at_ring_3)
+{
+	const char *three_nops = temporary_file("\x90\x90\x90", 3);
+	json_t *report = tool_json("run", "--code", three_nops, "--ring", "3",
+				   BRIEFLY, COUNTED);
+
+	EXPECT_EQ(3, number_at(report, "ring"));
+	EXPECT_STREQ("rdpmc", text_at(report, "window"));
+	EXPECT_ABOUT(3, median_of(report, NULL, "instructions"));
+	EXPECT_TRUE(json_is_number(json_object_get(report, "noted")));
+}
+
+PMU_TEST(a_probe)
+{
+	json_t *report = tool_json("run", "--probe", "builtin-loop-1000",
+				   BRIEFLY, COUNTED);
+
+	EXPECT_ABOUT(1000, median_of(report, NULL, "branches"));
+}
+
+PMU_TEST(marked_regions)
+{
+	json_t *report = process_json(
+		tool("record", "--json", "-n", "200", COUNTED, "--", MARKED));
+
+	EXPECT_ABOUT(25, median_of(report, "nops", "instructions"));
+	EXPECT_EQ(100,
+		  number_at(event_of(report, "nops", "branches"), "samples"));
+}
+
+PMU_TEST(a_command)
+{
+	json_t *report = process_json(
+		tool("stat", "--json", "-e", "instructions", "--", MARKED));
+	json_t *event = event_named(report, "instructions");
+
+	EXPECT_GT(number_at(event, "user"), 10000);
+	EXPECT_GT(number_at(event, "kernel"), number_at(event, "user"));
+	EXPECT_EQ(number_at(event, "median"),
+		  number_at(event, "user") + number_at(event, "kernel"));
+}
+
+PMU_TEST(a_cpu_list_gives_one_table)
+{
+	const char *nop = temporary_file("\x90", 1);
+	json_t *report = tool_json("run", "--code", nop, "--cpu", "0-1",
+				   BRIEFLY, COUNTED);
+
+	EXPECT_ABOUT(1, median_of(report, "cpu 0", "instructions"));
+	EXPECT_ABOUT(1, median_of(report, "cpu 1", "instructions"));
+	EXPECT_EQ(0, number_at(event_of(report, "cpu 0", "branches"), "cpu"));
+}
+
+PMU_TEST(a_switch_that_the_cpu_lacks_is_refused)
+{
+	NEEDS(shape_is("core2"), "needs a CPU without the switches");
+	EXPECT_REFUSAL(tool("run", "--probe", "builtin-empty", "--no-prefetch"),
+		       1, "--no-prefetch is refused");
+	EXPECT_REFUSAL(tool("run", "--probe", "builtin-empty",
+			    "--no-store-bypass"),
+		       1, "--no-store-bypass is refused");
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tests measure: see selftests/subjects and selftests/probes. */
+#ifndef SELFTESTS_SUBJECTS_H
+#define SELFTESTS_SUBJECTS_H
+
+#include "tool.h"
+
+#define FUNCTIONS_C "selftests/subjects/functions.c"
+#define FUNCTIONS_O built_subject("functions.o")
+#define MARKED built_subject("marked-gcc-O2")
+#define EXAMPLE_PROBES "examples/probe/rawpmu_example"
+#define TEST_PROBES "selftests/probes/rawpmu_test_probes"
+
+/* A short run. The emulator has no clock to wait for. */
+#define BRIEFLY "-n", "20", "--warmup", "2"
+
+const char *built_subject(const char *name);
+/* Both return the status of insmod or rmmod. */
+int probes_load(const char *module, const char *parameter);
+int probes_unload(const char *module);
+
+/* These fail the test if there is no such event. `label` may be NULL. */
+json_t *event_of(json_t *report, const char *label, const char *name);
+double median_of(json_t *report, const char *label, const char *name);
+bool warns_of(json_t *report, const char *text);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* A partner CPU, sweeps and switches. A snippet tells a value by its branches. */
+#include <librawpmu.h>
+
+#include "fixture.h"
+#include "subjects.h"
+
+#define MSR_PREFETCH_CONTROL 0x1a4
+#define run(...) \
+	tool("run", BRIEFLY, "-e", "instructions,branches", __VA_ARGS__)
+#define BRANCH_FOR_EAX "; lea ecx, [rax + 1]; 1: loop 1b"
+#define with_partner(code, ...) \
+	run("--partner", "0", "--partner-asm", code, __VA_ARGS__)
+
+static double told_by(struct process process)
+{
+	return median_of(process_json(process), NULL, "branches") - 1;
+}
+
+PMU_TEST(every_sample_sees_exactly_one_turn_of_the_partner)
+{
+	/* CPUID.1:EBX has the APIC ID, which shows that the two CPUs differ. */
+	json_t *report = process_json(with_partner(
+		"inc qword ptr [r14]; mov eax, 1; cpuid; mov [rdi], ebx",
+		"--init", "inc qword ptr [r14 + 64]; mov eax, 1; cpuid",
+		"--asm",
+		"mov rax, [r14]; cmp rax, [r14 + 64]; jne 1f; cmp ebx, [rdi]; jne 2f; 1: ud2; 2:",
+		"--json"));
+	json_t *partner =
+		json_object_get(json_object_get(report, "setup"), "partner");
+
+	EXPECT_ABOUT(5, median_of(report, NULL, "instructions"));
+	EXPECT_EQ(20, number_at(report, "samples"));
+	EXPECT_EQ(0, number_at(partner, "cpu"));
+	EXPECT_EQ(json_is_true(json_object_get(partner, "smt_sibling")),
+		  warns_of(report, "SMT sibling of"));
+}
+
+PMU_TEST(each_guards_the_other)
+{
+	EXPECT_REFUSAL(with_partner("nop; ud2", "--asm", "nop"), 3,
+		       "invalid opcode at partner+1");
+	EXPECT_REFUSAL(with_partner("jmp .", "--asm", "nop", "--timeout",
+				    "200ms"),
+		       3, "timed out at partner+0");
+	EXPECT_REFUSAL(with_partner("nop", "--asm", "jmp .", "--timeout",
+				    "200ms"),
+		       3, "timed out at body+0");
+	EXPECT_EQ(0, with_partner("xor esp, esp; std", "--asm", "nop").status);
+}
+
+PMU_TEST(vary_sweeps_a_symbol_on_each_cpu)
+{
+	json_t *report =
+		process_json(run("--asm", ".rept N; nop; .endr", "--vary",
+				 "N=1,0x10", "--cpu", "1,0", "--json"));
+
+	EXPECT_EQ(8, json_array_size(json_object_get(report, "events")));
+	EXPECT_ABOUT(1, median_of(report, "cpu 0, N=1", "instructions"));
+	EXPECT_ABOUT(16, median_of(report, "cpu 1, N=0x10", "instructions"));
+	EXPECT_CONTAINS(run("--asm", "nop", "--vary", "N=1,2").err,
+			"does the code use N?");
+	EXPECT_REFUSAL(run("--asm", ".if N; ud2; .endif", "--vary", "N=0,1"), 3,
+		       "(with N=1)");
+}
+
+PMU_TEST(code_offset_moves_the_snippet)
+{
+	const char *code = "lea rax, [rip - 7]; and eax, 63" BRANCH_FOR_EAX;
+
+	EXPECT_ABOUT(0, told_by(run("--asm", code, "--unroll", "1", "--json")));
+	EXPECT_ABOUT(41, told_by(run("--asm", code, "--unroll", "1",
+				     "--code-offset", "41", "--json")));
+	EXPECT_ABOUT(41, told_by(run("--asm", code, "--unroll", "1",
+				     "--code-offset", "41", "--ring", "3",
+				     "--json")));
+}
+
+PMU_TEST(prefetchers_are_off_for_the_run_only)
+{
+	struct process run;
+
+	NEEDS_TEST_MACHINE("the bits depend on the CPU");
+	run = run("--asm", "mov ecx, 0x1a4; rdmsr" BRANCH_FOR_EAX,
+		  "--no-prefetch", "--json");
+	EXPECT_EQ(0xf, told_by(run));
+	EXPECT_CONTAINS(run.out, "\"no-prefetch\": true");
+	EXPECT_EQ(0, msr_read(MSR_PREFETCH_CONTROL));
+
+	run = process_start(TOOL_WORDS("stat", "--no-prefetch", "--", "sleep",
+				       "100"),
+			    NULL);
+	must_become(msr_read(MSR_PREFETCH_CONTROL) == 0xf);
+	kill(run.pid, SIGKILL);
+	process_wait(&run);
+	must_become(!msr_read(MSR_PREFETCH_CONTROL));
+	must_become(!strcmp(self->watchdog, file_text(WATCHDOG)));
+}
+
+PMU_TEST(store_bypass_is_off_for_the_run_only)
+{
+	struct rawpmu_request request = RAWPMU_REQUEST_INIT;
+	struct rawpmu_result *result;
+	struct rawpmu_error error;
+
+	NEEDS_TEST_MACHINE("it may be off already");
+	request.assembly = "mov ecx, 0x48; rdmsr; and eax, 4" BRANCH_FOR_EAX;
+	request.events = "branches";
+	request.warmup = 2;
+	for (int off = 1; off >= 0; off--) {
+		request.no_store_bypass = off;
+		ASSERT_EQ(0, rawpmu_measure(&request, &result, &error));
+		EXPECT_EQ(off ? 5 : 1, rawpmu_result_event(result, 0)->median);
+		rawpmu_result_free(result);
+	}
+	EXPECT_CONTAINS(tool("stat", "--no-store-bypass", "--", "grep",
+			     "Store_Bypass", "/proc/self/status")
+				.out,
+			"thread mitigated");
+}
+
+PMU_TEST(warm_up_waits_for_the_clock_and_shows_its_totals)
+{
+	json_t *report =
+		tool_json("run", "--asm", "nop", "--unroll", "1", "-n", "10");
+	json_t *warmup = json_object_get(report, "warmup");
+
+	EXPECT_GT(number_at(warmup, "samples"), 10);
+	EXPECT_GT(number_at(warmup, "instructions"),
+		  number_at(warmup, "samples"));
+	EXPECT_TRUE(number_at(warmup, "seconds") >= 0.05);
+	EXPECT_TRUE(!in_test_machine() ||
+		    json_is_true(json_object_get(warmup, "steady")));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/* C functions. Most tests take an object, since the emulator compiles slowly. */
+#include "fixture.h"
+#include "subjects.h"
+
+/* The call and the return, around spin()'s 1 + 2 * 10. */
+#define SPIN_INSTRUCTIONS 23
+#define COUNTED BRIEFLY, "-e", "instructions,branches"
+
+#define call_in_object(...) \
+	tool("run", FUNCTIONS_O, COUNTED, "--call", __VA_ARGS__)
+#define call_in_text(text, ...)                                            \
+	tool("run", temporary_file(text, strlen(text)), COUNTED, "--call", \
+	     __VA_ARGS__)
+
+PMU_TEST(a_function_counts_the_same_in_both_rings_without_its_set_up)
+{
+	for (const char *const *ring = WORDS("0", "3"); *ring; ring++) {
+		json_t *report = process_json(
+			call_in_object("spin", "--setup", "slow_setup",
+				       "--ring", *ring, "--json"));
+
+		EXPECT_ABOUT(SPIN_INSTRUCTIONS,
+			     median_of(report, NULL, "instructions"));
+		EXPECT_ABOUT(12, median_of(report, NULL, "branches"));
+		EXPECT_STREQ("spin", text_at(report, "name"));
+	}
+}
+
+PMU_TEST(constants_variables_and_string_functions_work_at_ring_0)
+{
+	EXPECT_EQ(0,
+		  call_in_object("use_data", "--setup", "count_setup").status);
+	EXPECT_EQ(0, call_in_object("use_strings").status);
+	/* It does notice what is wrong. */
+	EXPECT_REFUSAL(call_in_object("use_data"), 3,
+		       "invalid opcode at use_data");
+}
+
+PMU_TEST(libc_needs_ring_3)
+{
+	struct process chatter =
+		call_in_object("chatter", "--ring", "3", "--json");
+
+	EXPECT_REFUSAL(call_in_object("use_libc"), 2, "'snprintf'", "--ring 3");
+	EXPECT_EQ(20, number_at(process_json(chatter), "samples"));
+	EXPECT_CONTAINS(chatter.err, "chatter\n");
+}
+
+PMU_TEST(an_accident_names_the_function_and_offset)
+{
+	for (const char *const *ring = WORDS("0", "3"); *ring; ring++) {
+		EXPECT_REFUSAL(call_in_object("crash", "--ring", *ring), 3,
+			       "invalid opcode at inner+0x2 ");
+		EXPECT_REFUSAL(call_in_object("endless", "--ring", *ring,
+					      "--timeout", "300ms"),
+			       3, "timed out at endless+0x1:");
+		EXPECT_REFUSAL(call_in_object("recurse", "--ring", *ring), 3,
+			       "page fault at recurse+0x");
+	}
+	EXPECT_REFUSAL(call_in_object("spin", "--setup", "write_null"), 3,
+		       "page fault at write_null+0x", "writing address 0x0");
+}
+
+PMU_TEST(so_does_one_in_libc_or_an_exit)
+{
+	EXPECT_REFUSAL(call_in_object("crash_in_libc", "--ring", "3"), 3,
+		       "page fault at libc.so", "reading address 0x0");
+	EXPECT_REFUSAL(call_in_object("leave", "--ring", "3"), 3,
+		       "exited with status 7");
+	EXPECT_REFUSAL(call_in_object("give_up", "--ring", "3"), 3, "signal 6");
+}
+
+PMU_TEST(a_static_function_is_swept_as_windows_saves_it)
+{
+	const char *text =
+		"\xef\xbb\xbf/* caf\xe9 */\r\nstatic void f(void)\r\n{\r\n"
+		"\tasm volatile(\".rept %c0; nop; .endr\" : : \"i\"(N * M));\r\n}\r\n";
+	json_t *report = process_json(call_in_text(text, "f", "--vary",
+						   "N=4, 8", "--cflags",
+						   "'-DM=(1 + 1)'", "--json"));
+
+	EXPECT_ABOUT(2 + 8, median_of(report, "N=4", "instructions"));
+	EXPECT_ABOUT(2 + 16, median_of(report, "N=8", "instructions"));
+	EXPECT_FALSE(warns_of(report, "same code"));
+}
+
+PMU_TEST(code_offset_moves_the_function)
+{
+	const char *text =
+		"void f(void) { void (*volatile self)(void) = f; long n = (long)self % 64;"
+		"asm volatile(\"1: dec %0; jnz 1b\" : \"+r\"(n)); }";
+	json_t *report = process_json(call_in_text(
+		text, "f", "--code-offset", "37", "--cflags", "-O0", "--json"));
+
+	EXPECT_ABOUT(2 + 37, median_of(report, NULL, "branches"));
+	EXPECT_TRUE(warns_of(report, "not optimised"));
+	EXPECT_REFUSAL(call_in_object("spin", "--code-offset", "37"), 2,
+		       "cannot move spin");
+}
+
+PMU_TEST(work_that_was_optimised_away_is_pointed_out)
+{
+	EXPECT_CONTAINS(call_in_object("optimised_away").err, "optimised away");
+}
+
+PMU_TEST(bad_input_names_its_cause)
+{
+	EXPECT_REFUSAL(call_in_text("\nvoid f(void) { oops; }", "f"), 2,
+		       ":2:", "oops");
+	EXPECT_REFUSAL(call_in_text("void f(int *p) { *p = 1; }", "f"), 2,
+		       "too few arguments");
+	EXPECT_REFUSAL(call_in_text("char a[1 << 28]; void f(void) { a[1]++; }",
+				    "f"),
+		       2, "variables", "--ring 3");
+	EXPECT_REFUSAL(
+		call_in_text(
+			"int a; void f(void) { a++; } __attribute__((constructor)) void g(void) { a--; }",
+			"f"),
+		2, "constructors");
+	EXPECT_REFUSAL(call_in_object("absent"), 2, "no function 'absent'");
+	EXPECT_REFUSAL(call_in_object("spin", "--vary", "N=1,2"), 2,
+		       "needs its source");
+	EXPECT_REFUSAL(call_in_object("spin(); x"), 2, "bare name");
+	EXPECT_REFUSAL(call_in_text("", "f", "--cflags", "$(true)"), 2,
+		       "--cflags");
+	EXPECT_REFUSAL(tool("run", FUNCTIONS_C), 2, "--call");
+}
+
+TEST_HARNESS_MAIN

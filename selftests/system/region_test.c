@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* `rawpmu record`, on the scenes of subjects/marked.c. */
+#include "fixture.h"
+#include "subjects.h"
+
+#define record(...)                                                  \
+	tool("record", "--json", "-e", "instructions", "-n", "1000", \
+	     __VA_ARGS__)
+#define scene(name) process_json(record("--", MARKED, name))
+
+static double samples_of(json_t *report, const char *region)
+{
+	return number_at(event_of(report, region, "instructions"), "samples");
+}
+
+PMU_TEST(every_compiler_and_level_gives_the_same_window)
+{
+	const char *answer = process_run(WORDS(MARKED, "mix")).out;
+	char name[32];
+
+	EXPECT_GT(strlen(answer), 8);
+	for (const char *const *cc = WORDS("gcc", "g++", "clang"); *cc; cc++) {
+		for (const char *level = "0123s"; *level; level++) {
+			struct process run;
+			json_t *report;
+
+			snprintf(name, sizeof(name), "marked-%s-O%c", *cc,
+				 *level);
+			run = record("--", built_subject(name), "mix");
+			report = process_json(run);
+			TH_LOG("%s", name);
+			EXPECT_CONTAINS(run.err, answer);
+			EXPECT_ABOUT(0, median_of(report, "empty",
+						  "instructions"));
+			EXPECT_ABOUT(25,
+				     median_of(report, "nops", "instructions"));
+			/* Four for the one counter, and seven for the way there. */
+			EXPECT_ABOUT(11, number_at(event_of(report, "empty",
+							    "instructions"),
+						   "overhead"));
+		}
+	}
+}
+
+PMU_TEST(marks_make_no_system_call_and_no_page_fault)
+{
+	EXPECT_EQ(200, samples_of(scene("sealed"), "nops"));
+	EXPECT_CONTAINS(
+		tool("record", "-e", "instructions", "--", MARKED, "faults").out,
+		"just 0 faults\n");
+}
+
+PMU_TEST(a_counter_may_wrap_inside_a_region)
+{
+	struct process run;
+
+	NEEDS_TEST_MACHINE("the wrap must be aimed");
+	/* The first grant of RDPMC zeroes what perf has used. */
+	file_write(WATCHDOG, "0");
+	scene("");
+	msr_write(MSR_FIXED_COUNTER(0), (1ULL << 48) - 5000000);
+	run = tool("record", "--json", "-e", "instructions:u", "-n", "10", "--",
+		   MARKED, "wrap");
+	EXPECT_CONTAINS(run.err, "wrapped");
+	EXPECT_EQ(10000001,
+		  median_of(process_json(run), "other", "instructions:u"));
+}
+
+PMU_TEST(forks_and_threads_that_take_turns_share_a_region)
+{
+	json_t *forked = scene("fork");
+
+	EXPECT_EQ(200, samples_of(forked, "nops"));
+	EXPECT_ABOUT(25, median_of(forked, "nops", "instructions"));
+	EXPECT_EQ(2, samples_of(scene("turns"), "other"));
+	EXPECT_EQ(200, samples_of(process_json(record("--", "sh", "-c",
+						      "$0; $0", MARKED)),
+				  "nops"));
+}
+
+PMU_TEST(two_threads_at_once_spoil_only_their_region)
+{
+	json_t *report = scene("overlap");
+
+	EXPECT_TRUE(warns_of(report, "other is not counted: two threads"));
+	EXPECT_TRUE(json_is_null(json_object_get(
+		event_of(report, "other", "instructions"), "median")));
+	EXPECT_EQ(100, samples_of(report, "nops"));
+}
+
+PMU_TEST(whatever_is_left_out_or_disturbed_is_said)
+{
+	json_t *full = process_json(record("-n", "30", "--", MARKED));
+	json_t *unpaired = scene("unpaired"), *migrated = scene("migrate");
+
+	EXPECT_EQ(30, samples_of(full, "nops"));
+	EXPECT_TRUE(warns_of(
+		full,
+		"nops: the buffer was full, and only the first 30 of 100"));
+	EXPECT_EQ(1, samples_of(unpaired, "other"));
+	EXPECT_TRUE(warns_of(unpaired, "other: marks without"));
+	EXPECT_GE(number_at(scene("kernel"), "noted"), 1);
+	EXPECT_EQ(0, samples_of(migrated, "other"));
+	EXPECT_EQ(1, number_at(json_object_get(migrated, "void"), "migrated"));
+}
+
+PMU_TEST(the_programs_status_is_passed_on)
+{
+	struct process crash = record("--", MARKED, "crash");
+
+	EXPECT_EQ(128 + SIGABRT, crash.status);
+	EXPECT_EQ(100, samples_of(json_loads(crash.out, 0, NULL), "nops"));
+	EXPECT_REFUSAL(record("--", "true"), 2, "true marks no region");
+	EXPECT_REFUSAL(record("--", "sh", "-c", "exit 7"), 7,
+		       "no region was recorded");
+	EXPECT_REFUSAL(record("--", "./absent"), 2, "cannot run './absent'");
+}
+
+PMU_TEST(it_runs_again_only_when_told_to)
+{
+	const char *many =
+		"r01c0,r02c0,r03c0,r04c0,r05c0,r06c0,r07c0,r08c0,r09c0,r0ac0,r0bc0";
+
+	NEEDS_TEST_MACHINE("the events are made up");
+	EXPECT_REFUSAL(record("-e", many, "--", MARKED), 2, "--rerun");
+	EXPECT_GT(median_of(process_json(record("-e", many, "--rerun", "--",
+						MARKED)),
+			    "nops", "r0bc0"),
+		  25);
+	EXPECT_EQ(300, samples_of(process_json(record("--launches", "3", "--",
+						      MARKED)),
+				  "nops"));
+	EXPECT_EQ(1000, samples_of(process_json(record("--duration", "2s", "--",
+						       MARKED, "endless")),
+				   "other"));
+}
+
+TEST_HARNESS_MAIN
