@@ -2,6 +2,7 @@
 /* Each way of measuring, once on every CPU. selftests/system has the details. */
 #include "fixture.h"
 #include "subjects.h"
+#include "vm/model_control.h"
 
 #define COUNTED "-e", "instructions,branches"
 
@@ -56,6 +57,37 @@ PMU_TEST(a_cpu_list_gives_one_table)
 	EXPECT_ABOUT(1, median_of(report, "cpu 0", "instructions"));
 	EXPECT_ABOUT(1, median_of(report, "cpu 1", "instructions"));
 	EXPECT_EQ(0, number_at(event_of(report, "cpu 0", "branches"), "cpu"));
+}
+
+PMU_TEST(the_selftest_passes)
+{
+	struct process run = tool("selftest");
+
+	EXPECT_EQ(0, run.status)
+	TH_LOG("%s%s", run.out, run.err);
+	EXPECT_CONTAINS(run.out, "All counters gave the known answers");
+	EXPECT_EQ(NULL, strstr(run.out, "refused"));
+}
+
+PMU_TEST(the_selftest_finds_any_counter_that_miscounts)
+{
+	NEEDS(shape_is("tigerlake"), "only in the test machine, as tigerlake");
+	for (const char *const *name = WORDS("pmc0", "pmc7", "fixed0", "fixed1",
+					     "fixed2", "fixed3");
+	     *name; name++) {
+		char verdict[64];
+		struct process run;
+
+		msr_write(MODEL_MSR_MISCOUNT,
+			  (**name == 'f' ? 1ULL << 32 : 1)
+				  << (strchr(*name, '\0')[-1] - '0'));
+		run = tool("selftest", "--cpu", "1");
+		msr_write(MODEL_MSR_MISCOUNT, 0);
+		snprintf(verdict, sizeof(verdict), "Counting wrongly: %s",
+			 *name);
+		EXPECT_EQ(1, run.status);
+		EXPECT_CONTAINS(run.out, verdict);
+	}
 }
 
 PMU_TEST(a_switch_that_the_cpu_lacks_is_refused)

@@ -55,6 +55,7 @@ PMU_TEST(integrity_leaves_probes_and_processes_but_no_cpu_knob)
 					 BRIEFLY),
 			       NULL, "instructions"));
 	EXPECT_EQ(0, tool("stat", "true").status);
+	EXPECT_EQ(0, tool("selftest").status);
 	EXPECT_REFUSAL(tool("run", FUNCTIONS_O, "--call", "spin"), 1,
 		       "lockdown");
 	EXPECT_REFUSAL(tool("run", "--probe", "raw-spinlock", "--no-prefetch"),

@@ -7,6 +7,14 @@
 #include "error.h"
 #include "sysfile.h"
 
+enum rawpmu_status rawpmu_cpus_allowed(struct rawpmu_cpus *cpus,
+				       struct rawpmu_error *error)
+{
+	if (sched_getaffinity(0, sizeof(*cpus), cpus->sets))
+		return rawpmu_fail(error, "cannot learn the allowed CPUs: %m");
+	return RAWPMU_OK;
+}
+
 static bool take_number(const char **text, unsigned long *number)
 {
 	char *end;
@@ -19,7 +27,8 @@ static bool take_number(const char **text, unsigned long *number)
 	return true;
 }
 
-static bool take_range(const char **text, unsigned long *first, unsigned long *last)
+static bool take_range(const char **text, unsigned long *first,
+		       unsigned long *last)
 {
 	if (!take_number(text, first))
 		return false;
@@ -37,10 +46,17 @@ enum rawpmu_status rawpmu_cpus_parse(const char *list, struct rawpmu_cpus *cpus,
 	unsigned long first, last;
 
 	do {
-		if (!take_range(&next, &first, &last) || (*next && *next != ','))
-			return rawpmu_bad_input(error, "--cpu takes a number or a list such as 1,4-7, not '%s'", list);
+		if (!take_range(&next, &first, &last) ||
+		    (*next && *next != ','))
+			return rawpmu_bad_input(
+				error,
+				"--cpu takes a number or a list such as 1,4-7, not '%s'",
+				list);
 		if (last >= RAWPMU_MAX_CPUS)
-			return rawpmu_bad_input(error, "there is no CPU %lu; 'lscpu -e' lists them", last);
+			return rawpmu_bad_input(
+				error,
+				"there is no CPU %lu; 'lscpu -e' lists them",
+				last);
 		while (first <= last)
 			rawpmu_cpus_add(cpus, first++);
 	} while (*next++);
@@ -53,7 +69,9 @@ void rawpmu_cpus_add_core(struct rawpmu_cpus *cpus, unsigned int cpu)
 	char path[80], list[80];
 
 	rawpmu_cpus_add(cpus, cpu);
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/topology/thread_siblings_list", cpu);
+	snprintf(path, sizeof(path),
+		 "/sys/devices/system/cpu/cpu%u/topology/thread_siblings_list",
+		 cpu);
 	if (rawpmu_sysfile_read(path, list, sizeof(list)))
 		rawpmu_cpus_parse(list, cpus, &unused);
 }
@@ -64,11 +82,15 @@ enum rawpmu_status rawpmu_cpus_pin(unsigned int cpu, struct rawpmu_error *error)
 
 	rawpmu_cpus_add(&one, cpu);
 	if (!rawpmu_cpus_enter(&one))
-		return rawpmu_fail(error, "cannot move to CPU %u (%m); is it outside this process's cpuset?", cpu);
+		return rawpmu_fail(
+			error,
+			"cannot move to CPU %u (%m); is it outside this process's cpuset?",
+			cpu);
 	return RAWPMU_OK;
 }
 
-static bool enter_all_but(const struct rawpmu_cpus *shunned, const struct rawpmu_cpus *allowed)
+static bool enter_all_but(const struct rawpmu_cpus *shunned,
+			  const struct rawpmu_cpus *allowed)
 {
 	struct rawpmu_cpus rest;
 
@@ -77,7 +99,8 @@ static bool enter_all_but(const struct rawpmu_cpus *shunned, const struct rawpmu
 	return rawpmu_cpus_enter(&rest);
 }
 
-void rawpmu_cpus_avoid(const struct rawpmu_cpus *measured, const struct rawpmu_cpus *allowed)
+void rawpmu_cpus_avoid(const struct rawpmu_cpus *measured,
+		       const struct rawpmu_cpus *allowed)
 {
 	struct rawpmu_cpus cores = {};
 

@@ -22,13 +22,15 @@ static bool is_e_core(const struct rawpmu_info *cpu)
 }
 
 /* From the top, since CPU 0 gets more than its share of interrupts and firmware. */
-enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed, uint32_t but,
-				      struct rawpmu_info *cpu, struct rawpmu_error *error)
+enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed,
+				      uint32_t but, struct rawpmu_info *cpu,
+				      struct rawpmu_error *error)
 {
 	struct rawpmu_info candidate;
 	bool found = false;
 
-	for (uint32_t number = RAWPMU_MAX_CPUS; number-- && (!found || is_e_core(cpu));) {
+	for (uint32_t number = RAWPMU_MAX_CPUS;
+	     number-- && (!found || is_e_core(cpu));) {
 		if (!rawpmu_cpus_have(allowed, number) || number == but)
 			continue;
 		if (describe_cpu(number, &candidate, error))
@@ -38,42 +40,56 @@ enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed, uint32_
 		found = true;
 	}
 	return found ? RAWPMU_OK :
-		       rawpmu_bad_input(error, "this process may use only the partner's CPU; name another with --cpu");
+		       rawpmu_bad_input(
+			       error,
+			       "this process may use only the partner's CPU; name another with --cpu");
 }
 
-static enum rawpmu_status choose_cpus(struct rawpmu_job *job, struct rawpmu_error *error)
+static enum rawpmu_status choose_cpus(struct rawpmu_job *job,
+				      struct rawpmu_error *error)
 {
 	const struct rawpmu_request *request = &job->request;
 
-	if (request->cpus && rawpmu_cpus_parse(request->cpus, &job->measured, error))
+	if (request->cpus &&
+	    rawpmu_cpus_parse(request->cpus, &job->measured, error))
 		return error->status;
-	job->sites = calloc(rawpmu_cpus_count(&job->measured) + 1, sizeof(*job->sites));
+	job->sites = calloc(rawpmu_cpus_count(&job->measured) + 1,
+			    sizeof(*job->sites));
 	if (!job->sites)
 		return rawpmu_no_memory(error);
-	if (!request->cpus) {
-		if (rawpmu_default_cpu(&job->allowed, request->partner_cpu, &job->sites->cpu, error))
+	if (!rawpmu_cpus_count(&job->measured)) {
+		if (rawpmu_default_cpu(&job->allowed, request->partner_cpu,
+				       &job->sites->cpu, error))
 			return error->status;
-		rawpmu_cpus_add(&job->measured, job->sites[job->site_count++].cpu.cpu);
+		rawpmu_cpus_add(&job->measured,
+				job->sites[job->site_count++].cpu.cpu);
 		return RAWPMU_OK;
 	}
 	for (uint32_t cpu = 0; cpu < RAWPMU_MAX_CPUS; cpu++) {
 		if (!rawpmu_cpus_have(&job->measured, cpu))
 			continue;
 		if (cpu == request->partner_cpu)
-			return rawpmu_bad_input(error, "CPU %u cannot be both measured and the partner", cpu);
-		if (describe_cpu(cpu, &job->sites[job->site_count++].cpu, error))
+			return rawpmu_bad_input(
+				error,
+				"CPU %u cannot be both measured and the partner",
+				cpu);
+		if (describe_cpu(cpu, &job->sites[job->site_count++].cpu,
+				 error))
 			return error->status;
 	}
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status plan_site(struct rawpmu_job *job, struct rawpmu_site *site,
-				    const struct rawpmu_event_choice *choice, struct rawpmu_error *error)
+static enum rawpmu_status plan_site(struct rawpmu_job *job,
+				    struct rawpmu_site *site,
+				    const struct rawpmu_event_choice *choice,
+				    struct rawpmu_error *error)
 {
 	struct rawpmu_plan *plan = &site->plan;
 	uint32_t prefetchers = 0;
 
-	if ((job->request.no_prefetch && rawpmu_prefetchers_of(&site->cpu, &prefetchers, error)) ||
+	if ((job->request.no_prefetch &&
+	     rawpmu_prefetchers_of(&site->cpu, &prefetchers, error)) ||
 	    rawpmu_plan_make(choice, &site->cpu, plan, error))
 		return error->status;
 	for (size_t i = 0; i < plan->pass_count; i++) {
@@ -82,11 +98,15 @@ static enum rawpmu_status plan_site(struct rawpmu_job *job, struct rawpmu_site *
 			job->result->sees_kernel = false;
 	}
 	for (char **name = plan->absent; name && *name; name++)
-		if (rawpmu_result_warn(job->result, error, "%s exists only on the %s, so it is not counted on the %s",
-				       *name, is_e_core(&site->cpu) ? "P-cores" : "E-cores",
-				       is_e_core(&site->cpu) ? "E-cores" : "P-cores"))
+		if (rawpmu_result_warn(
+			    job->result, error,
+			    "%s exists only on the %s, so it is not counted on the %s",
+			    *name,
+			    is_e_core(&site->cpu) ? "P-cores" : "E-cores",
+			    is_e_core(&site->cpu) ? "E-cores" : "P-cores"))
 			return error->status;
-	site->registers = calloc(plan->pass_count + 1, sizeof(*site->registers));
+	site->registers =
+		calloc(plan->pass_count + 1, sizeof(*site->registers));
 	return site->registers ? RAWPMU_OK : rawpmu_no_memory(error);
 }
 
@@ -108,7 +128,8 @@ static void drop_idle_sites(struct rawpmu_job *job)
 	job->site_count = kept;
 }
 
-enum rawpmu_status rawpmu_sites_plan(struct rawpmu_job *job, struct rawpmu_event_choice choice,
+enum rawpmu_status rawpmu_sites_plan(struct rawpmu_job *job,
+				     struct rawpmu_event_choice choice,
 				     struct rawpmu_error *error)
 {
 	if (choose_cpus(job, error))
@@ -117,7 +138,8 @@ enum rawpmu_status rawpmu_sites_plan(struct rawpmu_job *job, struct rawpmu_event
 	choice.file = job->request.event_file;
 	choice.dir = job->request.event_dir;
 	for (size_t i = 1; i < job->site_count; i++)
-		choice.skip_absent |= is_e_core(&job->sites[i].cpu) != is_e_core(&job->sites->cpu);
+		choice.skip_absent |= is_e_core(&job->sites[i].cpu) !=
+				      is_e_core(&job->sites->cpu);
 	job->result->sees_kernel |= choice.witness;
 	for (size_t i = 0; i < job->site_count; i++)
 		if (plan_site(job, &job->sites[i], &choice, error))

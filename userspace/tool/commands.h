@@ -15,6 +15,7 @@ command_fn command_events;
 command_fn command_record;
 command_fn command_report;
 command_fn command_run;
+command_fn command_selftest;
 command_fn command_stat;
 
 #endif

@@ -24,6 +24,8 @@ static const struct command {
 	{ "events", command_events,
 	  "find events; show their encodings and counters" },
 	{ "decode", command_decode, "explain the value of a PMU register" },
+	{ "selftest", command_selftest,
+	  "check that the counters can be trusted" },
 	{},
 };
 
