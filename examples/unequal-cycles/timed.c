@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+/* In place of hand-written RDPMC: marks, for `rawpmu record`. */
+#include <rawpmu_region.h>
+
+void loop(void);
+
+RAWPMU_REGION(loop);
+
+int main(int argc, char **argv)
+{
+	long times = argc > 1 ? strtol(argv[1], NULL, 10) : 1000;
+
+	for (long i = 0; i < times; i++) {
+		RAWPMU_BEGIN(loop);
+		loop();
+		RAWPMU_END(loop);
+	}
+	return 0;
+}
