@@ -4,41 +4,53 @@
  * spins between its turns, since an idle core may flush its caches. Whichever
  * CPU waits has interrupts on, so it can time the other.
  */
+#include <linux/jiffies.h>
 #include <linux/kthread.h>
-#include <linux/sched/signal.h>
 
 #include "partner.h"
+#include "refusal.h"
+
+/* Real-time throttling leaves an ordinary thread some time in every second. */
+#define PATIENCE (3 * HZ)
+
+enum turn {
+	TURN_OVER,
+	TURN_OFFERED,
+	TURN_TAKEN,
+};
 
 static struct task_struct *thread;
-static bool partners_turn; /* passing the turn passes on all memory */
+static int turn; /* passing it passes on all memory */
 static struct rawpmu_outcome last_outcome;
-static int last_error;
+static unsigned long preemptions_before;
 
-static int run_once(struct rawpmu_run *run)
+static void run_once(struct rawpmu_run *run)
 {
 	struct rawpmu_sample unused;
 	struct rawpmu_batch batch = { .slots = &unused,
 				      .sample_size = sizeof(unused),
 				      .wanted = 1 };
-	int err = rawpmu_lane_enter(&run->partner);
 
-	if (err)
-		return err;
 	rawpmu_lane_run(&run->partner, &run->partner_layout, &batch);
-	preempt_enable();
 	last_outcome = batch.outcome;
 	last_outcome.fault.flags |= RAWPMU_FAULT_PARTNER;
-	return 0;
+	preemptions_before += current->nivcsw;
 }
 
-static int serve_turns(void *run)
+static int serve_turns(void *data)
 {
+	struct rawpmu_run *run = data;
+
 	while (!kthread_should_stop()) {
-		/* Both pair with rawpmu_partner_take_turn(). */
-		if (smp_load_acquire(&partners_turn)) {
-			last_error = run_once(run);
-			smp_store_release(&partners_turn, false); /* as above */
+		preempt_disable();
+		if (READ_ONCE(turn) == TURN_OFFERED &&
+		    smp_processor_id() == run->partner.cpu &&
+		    cmpxchg(&turn, TURN_OFFERED, TURN_TAKEN) == TURN_OFFERED) {
+			run_once(run);
+			/* Pairs with rawpmu_partner_take_turn(). */
+			smp_store_release(&turn, TURN_OVER);
 		}
+		preempt_enable();
 		cpu_relax();
 		cond_resched();
 	}
@@ -56,10 +68,10 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 		return err;
 	preempt_enable();
 
-	err = rawpmu_timeout_start(&lane->timeout, lane->cpu, timeout_ms);
+	err = rawpmu_timeout_start(&lane->timeout, lane->cpu, run->measured.cpu,
+				   timeout_ms);
 	if (err)
 		return err;
-	partners_turn = false;
 	thread = kthread_create(serve_turns, run, "rawpmu-partner");
 	if (IS_ERR(thread)) {
 		rawpmu_timeout_stop(&lane->timeout);
@@ -72,20 +84,37 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 
 void rawpmu_partner_stop(struct rawpmu_run *run)
 {
+	/* It must run in order to stop, and its own CPU may be taken. */
+	set_cpus_allowed_ptr(thread, cpumask_of(run->measured.cpu));
 	kthread_stop(thread);
 	rawpmu_timeout_stop(&run->partner.timeout);
 }
 
-int rawpmu_partner_take_turn(struct rawpmu_outcome *outcome)
+/* No signal ends the wait: a turn without its sample would put the two out of step. */
+int rawpmu_partner_take_turn(const struct rawpmu_run *run,
+			     struct rawpmu_outcome *outcome,
+			     struct rawpmu_head *head)
 {
+	unsigned long deadline = jiffies + PATIENCE;
+
+	preemptions_before = current->nivcsw;
 	/* Both pair with serve_turns(). */
-	smp_store_release(&partners_turn, true);
-	while (smp_load_acquire(&partners_turn)) { /* as above */
-		if (signal_pending(current))
-			return -EINTR;
+	smp_store_release(&turn, TURN_OFFERED);
+	while (smp_load_acquire(&turn) != TURN_OVER) { /* as above */
+		if (time_after(jiffies, deadline) &&
+		    cmpxchg(&turn, TURN_OFFERED, TURN_OVER) == TURN_OFFERED)
+			return rawpmu_refuse(head,
+					     RAWPMU_REASON_PARTNER_STARVED,
+					     run->partner.cpu);
 		cpu_relax();
 		cond_resched();
 	}
 	*outcome = last_outcome;
-	return last_error;
+	return 0;
+}
+
+bool rawpmu_partner_was_preempted(void)
+{
+	return current->nivcsw + READ_ONCE(thread->nivcsw) !=
+	       preemptions_before;
 }

@@ -9,6 +9,10 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms);
 void rawpmu_partner_stop(struct rawpmu_run *run);
 
 /* Has the partner run its code once, and waits for that. */
-int rawpmu_partner_take_turn(struct rawpmu_outcome *outcome);
+int rawpmu_partner_take_turn(const struct rawpmu_run *run,
+			     struct rawpmu_outcome *outcome,
+			     struct rawpmu_head *head);
+/* Whether another task has had either CPU, and its caches, since that turn. */
+bool rawpmu_partner_was_preempted(void);
 
 #endif

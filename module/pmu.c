@@ -422,6 +422,8 @@ static u32 find_changed_register(const struct cpu_pmu *pmu)
 	if (caps->frozen_bit &&
 	    (rawpmu_msr_read(caps->overflow_msr) & caps->frozen_bit))
 		return caps->overflow_msr;
+	if (!rawpmu_prefetch_is_stopped(caps, pmu->program.prefetchers_off))
+		return caps->prefetch_msr;
 	return read_back_controls(&pmu->program.controls);
 }
 
@@ -438,6 +440,8 @@ bool rawpmu_pmu_was_tampered_with(void)
 	}
 	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
 	write_controls(&pmu->program.controls);
+	rawpmu_prefetch_stop(&pmu->caps, pmu->program.prefetchers_off,
+			     &pmu->prefetchers_stopped);
 	set_gate(pmu, pmu->gate_open);
 	return true;
 }

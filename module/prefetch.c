@@ -31,6 +31,11 @@ int rawpmu_prefetch_permit(struct rawpmu_head *head)
 	return err;
 }
 
+bool rawpmu_prefetch_is_stopped(const struct rawpmu_caps *caps, u32 bits)
+{
+	return !bits || (rawpmu_msr_read(caps->prefetch_msr) & bits) == bits;
+}
+
 bool rawpmu_prefetch_stop(const struct rawpmu_caps *caps, u32 bits,
 			  u32 *stopped)
 {
@@ -41,9 +46,9 @@ bool rawpmu_prefetch_stop(const struct rawpmu_caps *caps, u32 bits,
 	value = rawpmu_msr_read(caps->prefetch_msr);
 	if (!rawpmu_msr_try_write(caps->prefetch_msr, value | bits))
 		return false;
-	*stopped = bits & ~value;
+	*stopped |= bits & ~value;
 	/* A hypervisor may drop the write. */
-	return (rawpmu_msr_read(caps->prefetch_msr) & bits) == bits;
+	return rawpmu_prefetch_is_stopped(caps, bits);
 }
 
 void rawpmu_prefetch_resume(const struct rawpmu_caps *caps, u32 *stopped)

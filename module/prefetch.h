@@ -13,6 +13,7 @@ int rawpmu_prefetch_permit(struct rawpmu_head *head);
 /* Both act on the calling CPU. `stopped` holds what there is to undo. */
 bool rawpmu_prefetch_stop(const struct rawpmu_caps *caps, u32 bits,
 			  u32 *stopped);
+bool rawpmu_prefetch_is_stopped(const struct rawpmu_caps *caps, u32 bits);
 void rawpmu_prefetch_resume(const struct rawpmu_caps *caps, u32 *stopped);
 
 #endif

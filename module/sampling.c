@@ -80,13 +80,18 @@ static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
 		rawpmu_probe_unlock();
 		return ret;
 	}
-	if (is_partnered(run, routine)) {
-		ret = rawpmu_partner_take_turn(&batch->outcome);
-		if (ret || batch->outcome.ending != RAWPMU_RETURNED)
-			return ret;
-		batch->wanted = 1;
-	}
-	return run_batch(run, routine, NULL, batch);
+	if (!is_partnered(run, routine))
+		return run_batch(run, routine, NULL, batch);
+
+	ret = rawpmu_partner_take_turn(run, &batch->outcome, &arg->head);
+	if (ret || batch->outcome.ending != RAWPMU_RETURNED)
+		return ret;
+	batch->wanted = 1;
+	ret = run_batch(run, routine, NULL, batch);
+	if (batch->taken && rawpmu_partner_was_preempted())
+		((struct rawpmu_sample *)batch->slots)->flags |=
+			RAWPMU_SAMPLE_KERNEL_RAN;
+	return ret;
 }
 
 static int report_failure(const struct rawpmu_outcome *outcome,
@@ -151,7 +156,9 @@ static int take_guarded_batches(struct rawpmu_run *run,
 	struct rawpmu_lane *lane = &run->measured;
 	int err;
 
-	err = rawpmu_timeout_start(&lane->timeout, lane->cpu, arg->timeout_ms);
+	err = rawpmu_timeout_start(&lane->timeout, lane->cpu,
+				   rawpmu_timeout_pick_watcher(lane->cpu),
+				   arg->timeout_ms);
 	if (err)
 		return err;
 	err = partnered ? rawpmu_partner_start(run, arg->timeout_ms) : 0;

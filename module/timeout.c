@@ -45,7 +45,7 @@ static enum hrtimer_restart check_progress(struct hrtimer *timer)
 }
 
 /* An SMT sibling would disturb the counts; an isolated CPU, somebody else. */
-static unsigned int pick_watcher(unsigned int measured)
+unsigned int rawpmu_timeout_pick_watcher(unsigned int measured)
 {
 	const struct cpumask *core = topology_sibling_cpumask(measured);
 	unsigned int cpu;
@@ -68,7 +68,7 @@ static void start_timer_here(void *data)
 }
 
 int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
-			 unsigned int limit_ms)
+			 unsigned int watcher, unsigned int limit_ms)
 {
 	*timeout = (struct rawpmu_timeout){
 		.measured_cpu = cpu,
@@ -77,8 +77,7 @@ int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
 	timeout->period = min_t(ktime_t, timeout->limit / CHECKS_PER_LIMIT,
 				LONGEST_PERIOD);
 	rawpmu_hrtimer_setup(&timeout->timer, check_progress, TIMER_MODE);
-	return smp_call_function_single(pick_watcher(cpu), start_timer_here,
-					timeout, 1);
+	return smp_call_function_single(watcher, start_timer_here, timeout, 1);
 }
 
 void rawpmu_timeout_stop(struct rawpmu_timeout *timeout)

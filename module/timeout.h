@@ -21,7 +21,8 @@ struct rawpmu_timeout {
 };
 
 int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
-			 unsigned int limit_ms);
+			 unsigned int watcher, unsigned int limit_ms);
+unsigned int rawpmu_timeout_pick_watcher(unsigned int measured);
 void rawpmu_timeout_stop(struct rawpmu_timeout *timeout);
 
 static inline void rawpmu_progress_begin_batch(struct rawpmu_progress *progress)

@@ -87,6 +87,8 @@ enum rawpmu_reason {
 	RAWPMU_REASON_NO_PROBE = 26, /* ENOENT; the routine */
 	RAWPMU_REASON_PROBE_FAILED = 27, /* EIO; the errno of its set-up */
 	RAWPMU_REASON_NO_PREFETCH_CONTROL = 28, /* EOPNOTSUPP */
+	/* A real-time task has kept the partner's thread off its CPU. */
+	RAWPMU_REASON_PARTNER_STARVED = 29, /* EBUSY; the CPU */
 };
 
 /* Why accidents in uploaded code could not be contained on this machine. */
@@ -330,7 +332,10 @@ struct rawpmu_room {
 #define RAWPMU_SAMPLE_TAMPERED (1U << 2) /* somebody else wrote to the PMU */
 #define RAWPMU_SAMPLE_MIGRATED (1U << 3) /* at ring 3: it ran on another CPU */
 #define RAWPMU_SAMPLE_VOID 0xffU
-/* Only noted: an interrupt, or at ring 3 any kernel code, is in the counts. */
+/*
+ * Only noted: an interrupt, or at ring 3 any kernel code, is in the counts; or
+ * another task ran between a partner's turn and the sample.
+ */
 #define RAWPMU_SAMPLE_KERNEL_RAN (1U << 8)
 
 /* One slot of the buffer. Nothing is subtracted from the counts. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 int main(void)
 {
-	while (1) {
-	}
+	while (1)
+		;
 }

@@ -90,6 +90,21 @@ PMU_TEST(the_selftest_finds_any_counter_that_miscounts)
 	}
 }
 
+PMU_TEST(a_virtual_counter_that_stands_still_is_no_zero)
+{
+	struct process run;
+
+	NEEDS(shape_is("virtual"), "only in the test machine, as virtual");
+	msr_write(MODEL_MSR_UNBACKED, 1);
+	run = tool("run", "--probe", "builtin-loop-1000", BRIEFLY, COUNTED);
+	msr_write(MODEL_MSR_UNBACKED, 0);
+	EXPECT_REFUSAL(run, 1, "pmc0 of this virtual PMU does not count");
+	run = tool("run", "--probe", "builtin-loop-1000", BRIEFLY, "-e",
+		   "branches,instructions:u");
+	EXPECT_CONTAINS(run.err, "instructions:u: is 0 in every sample");
+	EXPECT_EQ(NULL, strstr(run.err, "branches: is 0"));
+}
+
 PMU_TEST(a_switch_that_the_cpu_lacks_is_refused)
 {
 	NEEDS(shape_is("core2"), "needs a CPU without the switches");

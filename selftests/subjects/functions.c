@@ -18,11 +18,13 @@ static void require(int condition)
 }
 
 /* 1 + 2 * turns instructions, of which `turns` are branches. */
-#define SPIN(turns)                                        \
-	asm volatile("mov %0, %%ecx; 1: dec %%ecx; jnz 1b" \
-		     :                                     \
-		     : "i"(turns)                          \
-		     : "ecx", "cc")
+#define SPIN(turns)                                                \
+	({                                                         \
+		asm volatile("mov %0, %%ecx; 1: dec %%ecx; jnz 1b" \
+			     :                                     \
+			     : "i"(turns)                          \
+			     : "ecx", "cc");                       \
+	})
 
 void spin(void)
 {
@@ -62,9 +64,7 @@ void use_strings(void)
 	require(memcmp(text, "es", two) < 0 && memcmp(text, "ea", two) > 0);
 	require(!memchr(text, 'e', two - 2) && !memchr(text, 'q', six));
 	/* This one is libgcc's. */
-	require(((unsigned __int128)six << 70) /
-			((unsigned __int128)two << 70 | two) ==
-		2);
+	require(((__uint128_t)six << 70) / ((__uint128_t)two << 70 | two) == 2);
 }
 
 void use_libc(void)

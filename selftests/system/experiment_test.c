@@ -5,7 +5,6 @@
 #include "fixture.h"
 #include "subjects.h"
 
-#define MSR_PREFETCH_CONTROL 0x1a4
 #define run(...) \
 	tool("run", BRIEFLY, "-e", "instructions,branches", __VA_ARGS__)
 #define BRANCH_FOR_EAX "; lea ecx, [rax + 1]; 1: loop 1b"
@@ -47,6 +46,53 @@ PMU_TEST(each_guards_the_other)
 				    "200ms"),
 		       3, "timed out at body+0");
 	EXPECT_EQ(0, with_partner("xor esp, esp; std", "--asm", "nop").status);
+}
+
+PMU_TEST(signals_do_not_put_the_partner_out_of_step)
+{
+	struct process run = process_start(
+		TOOL_WORDS(
+			"run", "--partner", "0", "--partner-asm",
+			"inc qword ptr [r14]; mov ecx, 200000; 1: loop 1b",
+			"--init", "inc qword ptr [rdi]", "--asm",
+			"mov rax, [r14]; cmp rax, [rdi]; je 1f; ud2; 1:", "-n",
+			"10000000", "--warmup", "0", "-e", "instructions"),
+		NULL);
+	long long samples = sysfs_number("stats/samples");
+
+	must_become(sysfs_number("stats/samples") > samples + 100);
+	for (int i = 0; i < 20; i++) {
+		kill(run.pid, i % 2 ? SIGCONT : SIGSTOP);
+		usleep(30000);
+	}
+	kill(run.pid, SIGINT);
+	process_wait(&run);
+	EXPECT_EQ(0, run.status)
+	TH_LOG("%s", run.err);
+}
+
+PMU_TEST(a_starved_partner_is_an_error_and_no_hang)
+{
+	const char *budget = "/proc/sys/kernel/sched_rt_runtime_us";
+	const char *server = "/sys/kernel/debug/sched/fair_server/cpu0/runtime";
+	struct process hog, run;
+
+	NEEDS_TEST_MACHINE("it takes a CPU away");
+	pin_to(1);
+	file_write(WATCHDOG, "0");
+	file_write(budget, "-1");
+	file_try_write(server, "0");
+	hog = process_start(WORDS("timeout", "-s", "KILL", "8", "taskset", "-c",
+				  "0", "chrt", "-f", "1",
+				  built_subject("endless")),
+			    NULL);
+	usleep(1500000);
+	run = tool("run", "--code", "/dev/null", "--cpu", "1", "--partner", "0",
+		   "--partner-asm", "nop");
+	process_wait(&hog);
+	file_try_write(server, "50000000");
+	file_write(budget, "950000");
+	EXPECT_REFUSAL(run, 1, "the partner gets no time on CPU 0");
 }
 
 PMU_TEST(vary_sweeps_a_symbol_on_each_cpu)
@@ -95,6 +141,19 @@ PMU_TEST(prefetchers_are_off_for_the_run_only)
 	process_wait(&run);
 	must_become(!msr_read(MSR_PREFETCH_CONTROL));
 	must_become(!strcmp(self->watchdog, file_text(WATCHDOG)));
+}
+
+PMU_TEST(a_sample_in_which_they_came_back_on_is_void)
+{
+	json_t *report;
+
+	NEEDS_TEST_MACHINE("the bits depend on the CPU");
+	report = process_json(run(
+		"--asm", "nop", "--no-prefetch", "--json", "-n", "2000",
+		"--init",
+		"inc dword ptr [r14]; cmp dword ptr [r14], 300; jne 1f; mov ecx, 0x1a4; wrmsr; 1:"));
+	EXPECT_TRUE(warns_of(report, "last to MSR 0x1a4"));
+	EXPECT_EQ(0, msr_read(MSR_PREFETCH_CONTROL));
 }
 
 PMU_TEST(store_bypass_is_off_for_the_run_only)

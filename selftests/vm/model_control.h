@@ -51,6 +51,9 @@
 #define MODEL_MSR_LACK (MODEL_MSR_BASE + 0x13)
 #define MODEL_MSR_IGNORE (MODEL_MSR_BASE + 0x14)
 
+/* Write-only: counters, as for MISCOUNT, that the host gives nothing to count with. */
+#define MODEL_MSR_UNBACKED (MODEL_MSR_BASE + 0x18)
+
 /*
  * Read-only: the writes that the PMU's registers have accepted. These are the
  * counters, selects, fixed and global controls, the extra MSRs, DEBUGCTL,

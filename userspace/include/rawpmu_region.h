@@ -29,23 +29,32 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#define RAWPMU_REGION(name) \
-	static struct rawpmu_region rawpmu_region_named_##name; \
-	__attribute__((constructor(101))) static void rawpmu_region_join_##name(void) \
-	{ \
-		rawpmu_region_join(&rawpmu_region_named_##name, #name); \
-	} \
-	typedef char rawpmu_region_name_is_too_long_##name[sizeof(#name) <= RAWPMU_REGION_NAME_SIZE ? 1 : -1]
+#define RAWPMU_REGION(name)                                                    \
+	static struct rawpmu_region rawpmu_region_named_##name;                \
+	__attribute__((                                                        \
+		constructor(101))) static void rawpmu_region_join_##name(void) \
+	{                                                                      \
+		rawpmu_region_join(&rawpmu_region_named_##name, #name);        \
+	}                                                                      \
+	typedef char rawpmu_region_name_is_too_long_##name                     \
+		[sizeof(#name) <= RAWPMU_REGION_NAME_SIZE ? 1 : -1]
 
 #define RAWPMU_BEGIN(name) RAWPMU_REGION_OPEN(rawpmu_region_named_##name)
 #define RAWPMU_END(name) RAWPMU_REGION_CLOSE(rawpmu_region_named_##name)
 
 /* The compiler must have this variable's value here, and then forget it. */
 #ifdef __clang__
-#define RAWPMU_KEEP(variable) __asm__ __volatile__("" : "+r,m"(variable) : : "memory")
+#define RAWPMU_REGION_ANYWHERE "+r,m"
 #else
-#define RAWPMU_KEEP(variable) __asm__ __volatile__("" : "+m,r"(variable) : : "memory")
+#define RAWPMU_REGION_ANYWHERE "+m,r"
 #endif
+#define RAWPMU_KEEP(variable)                                           \
+	__extension__({                                                 \
+		__asm__ __volatile__(""                                 \
+				     : RAWPMU_REGION_ANYWHERE(variable) \
+				     :                                  \
+				     : "memory");                       \
+	})
 
 /* The rest is private. Compiled programs depend on the shared layout. */
 
@@ -77,10 +86,12 @@ struct rawpmu_region_table {
 	uint64_t span; /* bytes of reads to run; 0 once the PMU is gone */
 	uint64_t mask;
 	uint32_t count, cpu;
-	uint32_t has_witness, witness; /* a counter of the kernel's instructions */
+	uint32_t has_witness,
+		witness; /* a counter of the kernel's instructions */
 	uint32_t indexes[RAWPMU_REGION_COUNTERS]; /* for RDPMC; the last `count` */
 	uint64_t turned_away; /* regions past the limit */
-	struct rawpmu_region_entry entries[1 + RAWPMU_REGION_MOST]; /* first, the empty one */
+	struct rawpmu_region_entry
+		entries[1 + RAWPMU_REGION_MOST]; /* first, the empty one */
 };
 
 struct rawpmu_region {
@@ -100,7 +111,7 @@ struct rawpmu_region {
  * one statement so that no optimisation level can change the window.
  */
 /* clang-format off */
-#define RAWPMU_REGION_READ(region, array, self) \
+#define RAWPMU_REGION_READ(region, array, self) __extension__({ \
 	__asm__ __volatile__( \
 		"lea %[state], %%rsi\n\t" \
 		"mov (%%rsi), %%rax\n\t" \
@@ -119,28 +130,28 @@ struct rawpmu_region {
 		: [state] "m"(region), \
 		  [indexes] "i"(offsetof(struct rawpmu_region, indexes)), \
 		  [counts] "i"(offsetof(struct rawpmu_region, array)) \
-		: "rax", "rcx", "rdx", "cc", "memory")
+		: "rax", "rcx", "rdx", "cc", "memory"); })
 /* clang-format on */
 
-#define RAWPMU_REGION_OPEN(region) \
-	do { \
-		struct rawpmu_region *rawpmu_self; \
-		rawpmu_region_enter(&(region)); \
+#define RAWPMU_REGION_OPEN(region)                               \
+	do {                                                     \
+		struct rawpmu_region *rawpmu_self;               \
+		rawpmu_region_enter(&(region));                  \
 		RAWPMU_REGION_READ(region, before, rawpmu_self); \
 	} while (0)
 
 /* The call's argument comes out of the reads, so nothing is hoisted above them. */
-#define RAWPMU_REGION_CLOSE(region) \
-	do { \
-		struct rawpmu_region *rawpmu_self; \
+#define RAWPMU_REGION_CLOSE(region)                             \
+	do {                                                    \
+		struct rawpmu_region *rawpmu_self;              \
 		RAWPMU_REGION_READ(region, after, rawpmu_self); \
-		rawpmu_region_leave(rawpmu_self); \
+		rawpmu_region_leave(rawpmu_self);               \
 	} while (0)
 
-#define RAWPMU_REGION_OUTLINE __attribute__((noinline, unused)) static
-#define RAWPMU_REGION_COUNT(counter) __atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
+#define RAWPMU_REGION_COUNT(counter) \
+	__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
 
-static __inline__ uintptr_t rawpmu_region_thread(void)
+static inline uintptr_t rawpmu_region_thread(void)
 {
 	uintptr_t thread;
 
@@ -149,26 +160,34 @@ static __inline__ uintptr_t rawpmu_region_thread(void)
 }
 
 /* Returns the kernel's instructions so far, and notes being on another CPU. */
-static __inline__ uint32_t rawpmu_region_witness(struct rawpmu_region *region)
+static inline uint32_t rawpmu_region_witness(struct rawpmu_region *region)
 {
 	const struct rawpmu_region_table *table = region->table;
 	uint32_t limit, count = 0;
 
-	__asm__ __volatile__("lsl %1, %0" : "=r"(limit) : "r"(RAWPMU_REGION_CPU_SEGMENT) : "cc");
+	__asm__ __volatile__("lsl %1, %0"
+			     : "=r"(limit)
+			     : "r"(RAWPMU_REGION_CPU_SEGMENT)
+			     : "cc");
 	if ((limit ^ table->cpu) & 0xfff)
 		region->flags |= RAWPMU_REGION_MIGRATED;
 	if (table->has_witness)
-		__asm__ __volatile__("rdpmc" : "=a"(count) : "c"(table->witness) : "rdx");
+		__asm__ __volatile__("rdpmc"
+				     : "=a"(count)
+				     : "c"(table->witness)
+				     : "rdx");
 	return count;
 }
 
-RAWPMU_REGION_OUTLINE void rawpmu_region_enter(struct rawpmu_region *region)
+static __attribute__((noinline, unused)) void
+rawpmu_region_enter(struct rawpmu_region *region)
 {
 	uintptr_t inside;
 
 	if (!region->table || !region->table->span)
 		return;
-	inside = __atomic_exchange_n(&region->thread, rawpmu_region_thread(), __ATOMIC_ACQUIRE);
+	inside = __atomic_exchange_n(&region->thread, rawpmu_region_thread(),
+				     __ATOMIC_ACQUIRE);
 	if (inside == rawpmu_region_thread())
 		RAWPMU_REGION_COUNT(region->entry->unpaired);
 	else if (inside)
@@ -178,7 +197,8 @@ RAWPMU_REGION_OUTLINE void rawpmu_region_enter(struct rawpmu_region *region)
 	region->tsc = __builtin_ia32_rdtsc();
 }
 
-RAWPMU_REGION_OUTLINE void rawpmu_region_leave(struct rawpmu_region *region)
+static __attribute__((noinline, unused)) void
+rawpmu_region_leave(struct rawpmu_region *region)
 {
 	const struct rawpmu_region_table *table = region->table;
 	uint64_t tsc = __builtin_ia32_rdtsc(), slot, *sample;
@@ -189,29 +209,42 @@ RAWPMU_REGION_OUTLINE void rawpmu_region_leave(struct rawpmu_region *region)
 	if (rawpmu_region_witness(region) != region->witness)
 		region->flags |= RAWPMU_REGION_KERNEL_RAN;
 	if (region->thread != rawpmu_region_thread()) {
-		RAWPMU_REGION_COUNT(*(region->thread ? &region->entry->overlaps : &region->entry->unpaired));
+		RAWPMU_REGION_COUNT(*(region->thread ?
+					      &region->entry->overlaps :
+					      &region->entry->unpaired));
 		return;
 	}
 	slot = RAWPMU_REGION_COUNT(region->entry->ended);
 	if (slot < region->entry->capacity) {
-		sample = region->samples + slot * (RAWPMU_REGION_HEAD_WORDS + table->count);
+		sample = region->samples +
+			 slot * (RAWPMU_REGION_HEAD_WORDS + table->count);
 		sample[0] = region->tsc;
 		sample[1] = tsc - region->tsc;
-		for (i = RAWPMU_REGION_COUNTERS - table->count; i < RAWPMU_REGION_COUNTERS; i++)
-			sample[RAWPMU_REGION_HEAD_WORDS + i + table->count - RAWPMU_REGION_COUNTERS] =
-				(region->after[i] - region->before[i]) & table->mask;
+		for (i = RAWPMU_REGION_COUNTERS - table->count;
+		     i < RAWPMU_REGION_COUNTERS; i++)
+			sample[RAWPMU_REGION_HEAD_WORDS + i + table->count -
+			       RAWPMU_REGION_COUNTERS] =
+				(region->after[i] - region->before[i]) &
+				table->mask;
 		/* Last, since batch 1 says that the sample is whole. */
-		__atomic_store_n(&sample[2], region->flags | 1, __ATOMIC_RELEASE);
+		__atomic_store_n(&sample[2], region->flags | 1,
+				 __ATOMIC_RELEASE);
 	}
 	__atomic_store_n(&region->thread, 0, __ATOMIC_RELEASE);
 }
 
 /* Touches every page, so that recording a sample never faults. */
-static __inline__ int rawpmu_region_attach(struct rawpmu_region *region, struct rawpmu_region_table *table,
-					   struct rawpmu_region_entry *entry, int fd)
+static inline int rawpmu_region_attach(struct rawpmu_region *region,
+				       struct rawpmu_region_table *table,
+				       struct rawpmu_region_entry *entry,
+				       int fd)
 {
-	uint64_t words = entry->capacity * (RAWPMU_REGION_HEAD_WORDS + table->count), i;
-	void *samples = mmap(NULL, words * sizeof(words), PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)entry->offset);
+	uint64_t words = entry->capacity *
+			 (RAWPMU_REGION_HEAD_WORDS + table->count),
+		 i;
+	void *samples = mmap(NULL, words * sizeof(words),
+			     PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			     (off_t)entry->offset);
 
 	if (samples == MAP_FAILED) {
 		RAWPMU_REGION_COUNT(entry->unmapped);
@@ -229,20 +262,24 @@ static __inline__ int rawpmu_region_attach(struct rawpmu_region *region, struct 
 	return 1;
 }
 
-static __inline__ void rawpmu_region_calibrate(struct rawpmu_region_table *table, int fd)
+static inline void rawpmu_region_calibrate(struct rawpmu_region_table *table,
+					   int fd)
 {
 	static struct rawpmu_region empty;
 
-	if (table->entries->ended || !rawpmu_region_attach(&empty, table, table->entries, fd))
+	if (table->entries->ended ||
+	    !rawpmu_region_attach(&empty, table, table->entries, fd))
 		return;
-	while (table->span && table->entries->ended < table->entries->capacity) {
+	while (table->span &&
+	       table->entries->ended < table->entries->capacity) {
 		RAWPMU_REGION_OPEN(empty);
 		RAWPMU_REGION_CLOSE(empty);
 	}
 }
 
 /* All who use one name share its entry, with no lock that a crash could leave. */
-static __inline__ struct rawpmu_region_entry *rawpmu_region_find(struct rawpmu_region_table *table, const char *name)
+static inline struct rawpmu_region_entry *
+rawpmu_region_find(struct rawpmu_region_table *table, const char *name)
 {
 	uint64_t key = 0xcbf29ce484222325ULL, found; /* FNV-1a */
 	size_t i;
@@ -251,7 +288,9 @@ static __inline__ struct rawpmu_region_entry *rawpmu_region_find(struct rawpmu_r
 		key = (key ^ (unsigned char)name[i]) * 0x100000001b3ULL;
 	for (i = 1; i <= RAWPMU_REGION_MOST; i++) {
 		found = 0;
-		if (__atomic_compare_exchange_n(&table->entries[i].key, &found, key, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		if (__atomic_compare_exchange_n(&table->entries[i].key, &found,
+						key, 0, __ATOMIC_RELAXED,
+						__ATOMIC_RELAXED))
 			memcpy(table->entries[i].name, name, strlen(name));
 		if (!found || found == key)
 			return &table->entries[i];
@@ -261,14 +300,17 @@ static __inline__ struct rawpmu_region_entry *rawpmu_region_find(struct rawpmu_r
 }
 
 /* The descriptor may have been closed on the way, and its number used again. */
-static __inline__ struct rawpmu_region_table *rawpmu_region_map_table(int fd)
+static inline struct rawpmu_region_table *rawpmu_region_map_table(int fd)
 {
 	struct rawpmu_region_table *table;
 	struct stat file;
 
-	if (fstat(fd, &file) || !S_ISREG(file.st_mode) || file.st_size < (off_t)sizeof(*table))
+	if (fstat(fd, &file) || !S_ISREG(file.st_mode) ||
+	    file.st_size < (off_t)sizeof(*table))
 		return NULL;
-	table = (struct rawpmu_region_table *)mmap(NULL, sizeof(*table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	table = (struct rawpmu_region_table *)mmap(NULL, sizeof(*table),
+						   PROT_READ | PROT_WRITE,
+						   MAP_SHARED, fd, 0);
 	if ((void *)table == MAP_FAILED)
 		return NULL;
 	if (table->magic == RAWPMU_REGION_MAGIC)
@@ -277,12 +319,16 @@ static __inline__ struct rawpmu_region_table *rawpmu_region_map_table(int fd)
 	return NULL;
 }
 
-RAWPMU_REGION_OUTLINE void rawpmu_region_join(struct rawpmu_region *region, const char *name)
+static __attribute__((noinline, unused)) void
+rawpmu_region_join(struct rawpmu_region *region, const char *name)
 {
 	const char *variable = getenv(RAWPMU_REGION_VARIABLE);
-	int saved_errno = errno, fd = variable ? (int)strtol(variable, NULL, 10) : -1;
-	struct rawpmu_region_table *table = variable ? rawpmu_region_map_table(fd) : NULL;
-	struct rawpmu_region_entry *entry = table ? rawpmu_region_find(table, name) : NULL;
+	int saved_errno = errno,
+	    fd = variable ? (int)strtol(variable, NULL, 10) : -1;
+	struct rawpmu_region_table *table =
+		variable ? rawpmu_region_map_table(fd) : NULL;
+	struct rawpmu_region_entry *entry =
+		table ? rawpmu_region_find(table, name) : NULL;
 
 	if (entry && rawpmu_region_attach(region, table, entry, fd))
 		rawpmu_region_calibrate(table, fd);

@@ -44,15 +44,17 @@ static _Noreturn void give_up(int socket, int kind)
 	_exit(EXIT_FAILURE);
 }
 
-static _Noreturn void become_child(const struct rawpmu_launch *launch, char **environment,
-				   const sigset_t *mask, int socket)
+static _Noreturn void become_child(const struct rawpmu_launch *launch,
+				   char **environment, const sigset_t *mask,
+				   int socket)
 {
 	char start;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (!rawpmu_cpus_enter(launch->cpus))
 		give_up(socket, CANNOT_PIN);
-	if (launch->no_aslr && personality(personality(~0U) | ADDR_NO_RANDOMIZE) < 0)
+	if (launch->no_aslr &&
+	    personality(personality(~0U) | ADDR_NO_RANDOMIZE) < 0)
 		give_up(socket, CANNOT_FIX_ADDRESSES);
 	for (size_t i = 0; i < sizeof(launch->inherited) / sizeof(int); i++)
 		if (launch->inherited[i])
@@ -68,7 +70,8 @@ static _Noreturn void become_child(const struct rawpmu_launch *launch, char **en
 	give_up(socket, CANNOT_EXEC);
 }
 
-static _Noreturn void become_keeper(const struct rawpmu_launch *launch, char **environment, int socket)
+static _Noreturn void become_keeper(const struct rawpmu_launch *launch,
+				    char **environment, int socket)
 {
 	int outcome = 0;
 	sigset_t all, mask;
@@ -102,7 +105,8 @@ static _Noreturn void become_keeper(const struct rawpmu_launch *launch, char **e
 
 static bool hear(struct rawpmu_child *child, struct news *news)
 {
-	if (TEMP_FAILURE_RETRY(recv(child->socket, news, sizeof(*news), 0)) != sizeof(*news))
+	if (TEMP_FAILURE_RETRY(recv(child->socket, news, sizeof(*news), 0)) !=
+	    sizeof(*news))
 		*news = (struct news){ ENDED, SIGKILL };
 	if (news->kind == CANNOT_EXEC)
 		child->exec_errno = news->value;
@@ -113,18 +117,22 @@ static bool hear(struct rawpmu_child *child, struct news *news)
 	return child->ended;
 }
 
-enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child, const struct rawpmu_launch *launch,
+enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
+				       const struct rawpmu_launch *launch,
 				       struct rawpmu_error *error)
 {
 	char **environment = rawpmu_environment_with(launch->variable);
 	struct news news;
 	int ends[2];
 
-	if (!environment || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
+	if (!environment ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
 		free(environment);
 		return rawpmu_fail(error, "cannot start a process: %m");
 	}
-	*child = (struct rawpmu_child){ .name = *launch->argv, .socket = ends[0], .keeper = fork() };
+	*child = (struct rawpmu_child){ .name = *launch->argv,
+					.socket = ends[0],
+					.keeper = fork() };
 	if (!child->keeper)
 		become_keeper(launch, environment, ends[1]);
 	news = (struct news){ CANNOT_EXEC, errno };
@@ -142,9 +150,12 @@ enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child, const struct 
 	close(child->socket);
 	errno = news.kind == ENDED ? EINTR : news.value;
 	if (news.kind == CANNOT_PIN)
-		return rawpmu_fail(error, "cannot move a process to the measured CPU (%m); is it outside this process's cpuset?");
+		return rawpmu_fail(
+			error,
+			"cannot move a process to the measured CPU (%m); is it outside this process's cpuset?");
 	if (news.kind == CANNOT_FIX_ADDRESSES)
-		return rawpmu_fail(error, "--no-aslr is refused: personality(): %m");
+		return rawpmu_fail(error,
+				   "--no-aslr is refused: personality(): %m");
 	return rawpmu_fail(error, "cannot start a process: %m");
 }
 
@@ -181,7 +192,8 @@ static void end_descendants(struct rawpmu_child *child)
 	rawpmu_child_wait(child, 0);
 }
 
-enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child, struct rawpmu_error *error)
+enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child,
+				       struct rawpmu_error *error)
 {
 	if (!child->ended)
 		end_descendants(child);
@@ -189,10 +201,13 @@ enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child, struct rawpmu
 	TEMP_FAILURE_RETRY(wait4(child->keeper, NULL, 0, &child->usage));
 	close(child->socket);
 	errno = child->exec_errno;
-	return errno ? rawpmu_bad_input(error, "cannot run '%s': %m", child->name) : RAWPMU_OK;
+	return errno ? rawpmu_bad_input(error, "cannot run '%s': %m",
+					child->name) :
+		       RAWPMU_OK;
 }
 
 int rawpmu_child_status(const struct rawpmu_child *child)
 {
-	return WIFEXITED(child->outcome) ? WEXITSTATUS(child->outcome) : 128 + WTERMSIG(child->outcome);
+	return WIFEXITED(child->outcome) ? WEXITSTATUS(child->outcome) :
+					   128 + WTERMSIG(child->outcome);
 }

@@ -31,7 +31,8 @@ struct rawpmu_child {
 };
 
 /* Returns with the child pinned and about to exec. It must then be finished. */
-enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child, const struct rawpmu_launch *launch,
+enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
+				       const struct rawpmu_launch *launch,
 				       struct rawpmu_error *error);
 void rawpmu_child_start(struct rawpmu_child *child);
 /* Returns whether it has ended. A signal cuts the wait short. */
@@ -40,7 +41,8 @@ bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds);
  * If it has not ended, sends it and all its descendants SIGTERM, and SIGKILL
  * a second later. Fails if it could not be started.
  */
-enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child,
+				       struct rawpmu_error *error);
 /* As a shell would give it. */
 int rawpmu_child_status(const struct rawpmu_child *child);
 

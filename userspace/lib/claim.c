@@ -114,13 +114,19 @@ enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 	return RAWPMU_OK;
 }
 
-enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership, struct rawpmu_error *error)
+enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership,
+				      struct rawpmu_error *error)
 {
 	/* A hybrid CPU's two PMUs share the one setting. */
-	const char *path = access(RDPMC_ACCESS("cpu_core"), F_OK) ? RDPMC_ACCESS("cpu") : RDPMC_ACCESS("cpu_core");
+	const char *path = access(RDPMC_ACCESS("cpu_core"), F_OK) ?
+				   RDPMC_ACCESS("cpu") :
+				   RDPMC_ACCESS("cpu_core");
 
 	if (!rawpmu_guardian_change(&ownership->guardian, path, RDPMC_FOR_ALL))
-		return rawpmu_fail(error, "cannot allow RDPMC at ring 3 through %s: %m; that needs root, and the kernel's own PMU driver", path);
+		return rawpmu_fail(
+			error,
+			"cannot allow RDPMC at ring 3 through %s: %m; that needs root, and the kernel's own PMU driver",
+			path);
 	return RAWPMU_OK;
 }
 

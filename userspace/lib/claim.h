@@ -18,7 +18,8 @@ enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 				const struct rawpmu_request *request,
 				struct rawpmu_error *error);
 /* Lets every process use RDPMC, until the release. Call it before any START. */
-enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership,
+				      struct rawpmu_error *error);
 /* Unmap the samples first. Returns whether the system's settings are back. */
 bool rawpmu_release(struct rawpmu_ownership *ownership);
 

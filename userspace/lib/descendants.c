@@ -75,7 +75,8 @@ static void visit_threads(pid_t pid, bool is_ancestor, struct walk *walk)
 
 void rawpmu_descendants_signal(pid_t ancestor, int signal_number)
 {
-	visit_threads(ancestor, true, &(struct walk){ .signal_number = signal_number });
+	visit_threads(ancestor, true,
+		      &(struct walk){ .signal_number = signal_number });
 }
 
 unsigned int rawpmu_descendants_runnable(pid_t ancestor)

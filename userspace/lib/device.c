@@ -161,9 +161,17 @@ enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 		return rawpmu_fail(error, "code cannot be run safely here: %s",
 				   no_guard_text(detail));
 	case RAWPMU_REASON_NO_PROBE:
-		return rawpmu_fail(error, "the probe's module was unloaded during the run");
+		return rawpmu_fail(
+			error,
+			"the probe's module was unloaded during the run");
+	case RAWPMU_REASON_PARTNER_STARVED:
+		return rawpmu_fail(
+			error,
+			"the partner gets no time on CPU %u; is a real-time task spinning there? Choose another with --partner",
+			detail);
 	case RAWPMU_REASON_PROBE_FAILED:
-		return rawpmu_fail(error, "the probe's set-up failed: %s", strerror((int)detail));
+		return rawpmu_fail(error, "the probe's set-up failed: %s",
+				   strerror((int)detail));
 	case RAWPMU_REASON_NONE:
 		return rawpmu_fail(error, RAWPMU_DEVICE ": %m");
 	default:
@@ -191,7 +199,8 @@ enum rawpmu_status rawpmu_device_call(int fd, unsigned long request,
 	return status;
 }
 
-enum rawpmu_status rawpmu_device_ask(unsigned long request, struct rawpmu_head *arg,
+enum rawpmu_status rawpmu_device_ask(unsigned long request,
+				     struct rawpmu_head *arg,
 				     struct rawpmu_error *error)
 {
 	enum rawpmu_status status;

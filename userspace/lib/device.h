@@ -13,7 +13,8 @@ enum rawpmu_status rawpmu_device_call(int fd, unsigned long request,
 				      struct rawpmu_error *error);
 
 /* The same for a call that needs no claim, on a file of its own. */
-enum rawpmu_status rawpmu_device_ask(unsigned long request, struct rawpmu_head *arg,
+enum rawpmu_status rawpmu_device_ask(unsigned long request,
+				     struct rawpmu_head *arg,
 				     struct rawpmu_error *error);
 
 /* Goes by errno where there is no reason. */

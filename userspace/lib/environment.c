@@ -16,7 +16,8 @@ char **rawpmu_environment_with(char *variable)
 	if (copy && variable)
 		copy[kept++] = variable;
 	for (size_t i = 0; copy && i < count; i++)
-		if (!variable || strncmp(environ[i], variable, strcspn(variable, "=") + 1) != 0)
+		if (!variable || strncmp(environ[i], variable,
+					 strcspn(variable, "=") + 1) != 0)
 			copy[kept++] = environ[i];
 	return copy;
 }

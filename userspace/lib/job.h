@@ -57,6 +57,15 @@ enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
 struct rawpmu_sample *rawpmu_series_append(struct rawpmu_series *series,
 					   const void *samples, size_t count);
 
+/* virtual.c. Both do nothing on bare metal. */
+enum rawpmu_status rawpmu_virtual_check_pass(int device,
+					     const struct rawpmu_info *cpu,
+					     struct rawpmu_pass pass,
+					     struct rawpmu_error *error);
+enum rawpmu_status rawpmu_virtual_doubt_zeros(struct rawpmu_result *result,
+					      const struct rawpmu_part *part,
+					      struct rawpmu_error *error);
+
 /* job.c: calls `work` with the PMU claimed and the switches thrown. */
 typedef enum rawpmu_status rawpmu_work_fn(struct rawpmu_job *job, void *context,
 					  struct rawpmu_error *error);

@@ -35,10 +35,12 @@ static bool copy_plan(struct rawpmu_plan *copy, const struct rawpmu_plan *plan)
 	copy->events = calloc(plan->event_count, sizeof(*copy->events));
 	if (!copy->passes || !copy->events)
 		return false;
-	memcpy(copy->passes, plan->passes, plan->pass_count * sizeof(*copy->passes));
+	memcpy(copy->passes, plan->passes,
+	       plan->pass_count * sizeof(*copy->passes));
 	copy->pass_count = plan->pass_count;
 	while (copy->event_count < plan->event_count) {
-		struct rawpmu_planned_event *event = &copy->events[copy->event_count];
+		struct rawpmu_planned_event *event =
+			&copy->events[copy->event_count];
 
 		*event = plan->events[copy->event_count++];
 		event->name = strdup(event->name);
@@ -56,15 +58,19 @@ static bool set_label(struct rawpmu_part *part, bool with_cpu, const char *name)
 	bool done;
 
 	if (with_cpu)
-		snprintf(cpu, sizeof(cpu), "cpu %u%s", part->cpu.cpu, name ? ", " : "");
-	done = text && (!(with_cpu || name) || asprintf(&part->label, "%s%s", cpu, json_string_value(text)) >= 0);
+		snprintf(cpu, sizeof(cpu), "cpu %u%s", part->cpu.cpu,
+			 name ? ", " : "");
+	done = text &&
+	       (!(with_cpu || name) || asprintf(&part->label, "%s%s", cpu,
+						json_string_value(text)) >= 0);
 	json_decref(text);
 	if (!done)
 		part->label = NULL;
 	return done;
 }
 
-enum rawpmu_status rawpmu_part_add(struct rawpmu_job *job, const struct rawpmu_site *site,
+enum rawpmu_status rawpmu_part_add(struct rawpmu_job *job,
+				   const struct rawpmu_site *site,
 				   const char *name, struct rawpmu_error *error)
 {
 	struct rawpmu_part *part = rawpmu_result_add_part(job->result);
@@ -79,12 +85,15 @@ enum rawpmu_status rawpmu_part_add(struct rawpmu_job *job, const struct rawpmu_s
 	for (size_t i = 0; i < part->plan.pass_count; i++)
 		for (int role = 0; role < RAWPMU_ROLES; role++)
 			part->passes[i].series[role].sample_size =
-				sizeof(struct rawpmu_sample) + part->plan.passes[i].set.count * sizeof(__u64);
+				sizeof(struct rawpmu_sample) +
+				part->plan.passes[i].set.count * sizeof(__u64);
 	return RAWPMU_OK;
 }
 
-enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job, struct rawpmu_series *series,
-					 size_t more, struct rawpmu_error *error)
+enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
+					 struct rawpmu_series *series,
+					 size_t more,
+					 struct rawpmu_error *error)
 {
 	uint64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 	char *samples = NULL;
@@ -94,15 +103,18 @@ enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job, struct rawpmu_s
 	/* malloc() would promise it, and the OOM killer come. */
 	job->bytes_reserved += more * series->sample_size;
 	if (job->bytes_reserved < memory / 4 * 3)
-		samples = reallocarray(series->samples, series->count + more, series->sample_size);
+		samples = reallocarray(series->samples, series->count + more,
+				       series->sample_size);
 	if (!samples)
-		return rawpmu_fail(error, "the samples would not fit in memory; take fewer samples or fewer events");
+		return rawpmu_fail(
+			error,
+			"the samples would not fit in memory; take fewer samples or fewer events");
 	series->samples = samples;
 	return RAWPMU_OK;
 }
 
-struct rawpmu_sample *rawpmu_series_append(struct rawpmu_series *series, const void *samples,
-					   size_t count)
+struct rawpmu_sample *rawpmu_series_append(struct rawpmu_series *series,
+					   const void *samples, size_t count)
 {
 	char *end = series->samples + series->count * series->sample_size;
 

@@ -19,7 +19,7 @@ struct request_option {
 	const char *name;
 	const char *value; /* what --help calls it */
 	enum option_type type;
-	size_t field;
+	unsigned int field; /* its offset */
 	const char *help;
 	char letter;
 };

@@ -13,20 +13,23 @@ static const struct request_option options[] = {
 /* clang-format on */
 
 static const struct measuring record = {
-	.synopsis = "Usage: rawpmu record [OPTION]... -- PROGRAM [ARGUMENT]...\n"
-		    "Pin a program, and count events in the regions that it marks.\n",
+	.synopsis =
+		"Usage: rawpmu record [OPTION]... -- PROGRAM [ARGUMENT]...\n"
+		"Pin a program, and count events in the regions that it marks.\n",
 	.options = options,
-	.epilogue = "rawpmu_region.h has the marks. With several CPUs, the program runs once on each.\n"
-		    "The exit status is the program's. With --json or --csv, its output goes to\n"
-		    "standard error.\n"
-		    "\n"
-		    "Example: keep every sample of each region\n"
-		    "  rawpmu record -e instructions,cycles -o loop.rawpmu -- ./loop\n",
+	.epilogue =
+		"rawpmu_region.h has the marks. With several CPUs, the program runs once on each.\n"
+		"The exit status is the program's. With --json or --csv, its output goes to\n"
+		"standard error.\n"
+		"\n"
+		"Example: keep every sample of each region\n"
+		"  rawpmu record -e instructions,cycles -o loop.rawpmu -- ./loop\n",
 	.takes_command = true,
 	.regions = true,
 };
 
-enum rawpmu_status command_record(int argc, char **argv, struct rawpmu_error *error)
+enum rawpmu_status command_record(int argc, char **argv,
+				  struct rawpmu_error *error)
 {
 	return measuring_main(&record, argc, argv, error);
 }

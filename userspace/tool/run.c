@@ -29,19 +29,22 @@ static const struct request_option options[] = {
 /* clang-format on */
 
 static const struct measuring run = {
-	.synopsis = "Usage: rawpmu run (--asm ASM | FILE.s | --code FILE.bin) [OPTION]...\n"
-		    "  or:  rawpmu run (FILE.c | FILE.o) --call FN [OPTION]...\n"
-		    "  or:  rawpmu run --probe NAME [OPTION]...\n"
-		    "Run code many times, and count events for one copy or call of it.\n",
+	.synopsis =
+		"Usage: rawpmu run (--asm ASM | FILE.s | --code FILE.bin) [OPTION]...\n"
+		"  or:  rawpmu run (FILE.c | FILE.o) --call FN [OPTION]...\n"
+		"  or:  rawpmu run --probe NAME [OPTION]...\n"
+		"Run code many times, and count events for one copy or call of it.\n",
 	.options = options,
-	.epilogue = "In a snippet, R14, RDI, RSI, RBP and RSP each point to the middle of their own\n"
-		    "1 MiB, and all other registers start at zero.\n"
-		    "\n"
-		    "Example: the latency of a load\n"
-		    "  rawpmu run --init 'mov [r14], r14' --asm 'mov r14, [r14]' -e cycles\n",
+	.epilogue =
+		"In a snippet, R14, RDI, RSI, RBP and RSP each point to the middle of their own\n"
+		"1 MiB, and all other registers start at zero.\n"
+		"\n"
+		"Example: the latency of a load\n"
+		"  rawpmu run --init 'mov [r14], r14' --asm 'mov r14, [r14]' -e cycles\n",
 };
 
-enum rawpmu_status command_run(int argc, char **argv, struct rawpmu_error *error)
+enum rawpmu_status command_run(int argc, char **argv,
+			       struct rawpmu_error *error)
 {
 	return measuring_main(&run, argc, argv, error);
 }

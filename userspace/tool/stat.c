@@ -14,18 +14,21 @@ static const struct request_option options[] = {
 /* clang-format on */
 
 static const struct measuring stat = {
-	.synopsis = "Usage: rawpmu stat [OPTION]... -- COMMAND [ARGUMENT]...\n"
-		    "Pin a command, and count all that its CPUs do, user and kernel apart.\n",
+	.synopsis =
+		"Usage: rawpmu stat [OPTION]... -- COMMAND [ARGUMENT]...\n"
+		"Pin a command, and count all that its CPUs do, user and kernel apart.\n",
 	.options = options,
-	.epilogue = "The exit status is the command's, or 0 if --duration ended it. With --json or\n"
-		    "--csv, its output goes to standard error.\n"
-		    "\n"
-		    "Example: what an endless loop costs in the kernel\n"
-		    "  rawpmu stat --duration 1s -e instructions -- sh -c 'while :; do :; done'\n",
+	.epilogue =
+		"The exit status is the command's, or 0 if --duration ended it. With --json or\n"
+		"--csv, its output goes to standard error.\n"
+		"\n"
+		"Example: what an endless loop costs in the kernel\n"
+		"  rawpmu stat --duration 1s -e instructions -- sh -c 'while :; do :; done'\n",
 	.takes_command = true,
 };
 
-enum rawpmu_status command_stat(int argc, char **argv, struct rawpmu_error *error)
+enum rawpmu_status command_stat(int argc, char **argv,
+				struct rawpmu_error *error)
 {
 	return measuring_main(&stat, argc, argv, error);
 }

@@ -74,6 +74,9 @@ enum msr_result control_write(struct model_cpu *cpu, uint32_t msr,
 	case MODEL_MSR_MISCOUNT:
 		cpu->miscount = value;
 		return MSR_DONE;
+	case MODEL_MSR_UNBACKED:
+		cpu->unbacked = value;
+		return MSR_DONE;
 	case MODEL_MSR_LACK:
 		cpu->lacked_msr = value;
 		return MSR_DONE;

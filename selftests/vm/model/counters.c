@@ -157,6 +157,8 @@ static struct setup counter_setup(const struct model_cpu *cpu,
 				     general_setup(cpu, counter) :
 				     fixed_setup(cpu, counter - FIRST_FIXED);
 
+	if (cpu->unbacked & BIT_ULL(counter))
+		memset(setup.per_tally, 0, sizeof(setup.per_tally));
 	if (cpu->miscount & BIT_ULL(counter))
 		setup.per_tally[MODEL_INSTRUCTIONS]++;
 	return setup;

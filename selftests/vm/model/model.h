@@ -94,6 +94,7 @@ struct model_cpu {
 
 	uint64_t due[INJECTIONS]; /* in retired instructions, or MODEL_NEVER */
 	uint64_t miscount;
+	uint64_t unbacked;
 	uint64_t lacked_msr, ignored_msr;
 	uint64_t writes, interrupt_writes;
 	struct {

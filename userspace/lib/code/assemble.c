@@ -56,7 +56,8 @@ enum rawpmu_status rawpmu_assemble(const char *source, const char *name,
 {
 	/* A warning, such as for a truncated constant, means other code. */
 	struct rawpmu_tool_call as = {
-		.argv = RAWPMU_WORDS("as", "--64", "--fatal-warnings", "-o", object->path),
+		.argv = RAWPMU_WORDS("as", "--64", "--fatal-warnings", "-o",
+				     object->path),
 		.files = { object },
 	};
 	bool defines = definition && definition->name;
@@ -65,9 +66,11 @@ enum rawpmu_status rawpmu_assemble(const char *source, const char *name,
 
 	if (rawpmu_memfile_create(object, NULL, 0, error))
 		return error->status;
-	if (asprintf(&input, ".intel_syntax noprefix\n%s%s%s%s\n" LINE_MARKER "%s\n",
+	if (asprintf(&input,
+		     ".intel_syntax noprefix\n%s%s%s%s\n" LINE_MARKER "%s\n",
 		     defines ? ".equiv " : "", defines ? definition->name : "",
-		     defines ? ", " : "", defines ? definition->value : "", source) < 0)
+		     defines ? ", " : "", defines ? definition->value : "",
+		     source) < 0)
 		return rawpmu_no_memory(error);
 	as.input = input;
 	status = rawpmu_tool_call(&as, &printed, error);

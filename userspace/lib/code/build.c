@@ -18,7 +18,8 @@ static enum rawpmu_status assemble(const char *source, const char *name,
 
 	if (!source)
 		return RAWPMU_OK;
-	status = rawpmu_assemble(source, name, &build->definition, &object, error);
+	status = rawpmu_assemble(source, name, &build->definition, &object,
+				 error);
 	if (!status)
 		status = rawpmu_object_text(object.fd, name, bytes, error);
 	rawpmu_memfile_close(&object);
@@ -36,9 +37,13 @@ static enum rawpmu_status build_function(const struct rawpmu_request *request,
 	if (!rawpmu_is_elf(source))
 		status = rawpmu_compile(request, build, error);
 	else if (request->vary)
-		status = rawpmu_bad_input(error, "%s is already compiled; --vary needs its source", request->file);
+		status = rawpmu_bad_input(
+			error,
+			"%s is already compiled; --vary needs its source",
+			request->file);
 	else
-		status = rawpmu_memfile_create(&build->object, source->data, source->size, error);
+		status = rawpmu_memfile_create(&build->object, source->data,
+					       source->size, error);
 	if (status || rawpmu_link(request, room, build, error))
 		return error->status;
 	return rawpmu_linked_load(request, room, build, error);
@@ -51,14 +56,17 @@ enum rawpmu_status rawpmu_build(const struct rawpmu_request *request,
 				struct rawpmu_error *error)
 {
 	if (assemble(request->init, "--init", build, &build->init, error) ||
-	    assemble(request->partner_assembly, "--partner-asm", build, &build->partner, error))
+	    assemble(request->partner_assembly, "--partner-asm", build,
+		     &build->partner, error))
 		return error->status;
 	if (request->function)
 		return build_function(request, source, room, build, error);
 	if (request->file)
-		return assemble(source->data, request->file, build, &build->body, error);
-	if (!source->size)
-		return assemble(request->assembly, "--asm", build, &build->body, error);
+		return assemble(source->data, request->file, build,
+				&build->body, error);
+	if (!source->data || !source->size)
+		return assemble(request->assembly, "--asm", build, &build->body,
+				error);
 
 	build->body.data = malloc(source->size);
 	if (!build->body.data)
@@ -68,7 +76,8 @@ enum rawpmu_status rawpmu_build(const struct rawpmu_request *request,
 	return RAWPMU_OK;
 }
 
-static bool bytes_match(const struct rawpmu_bytes *one, const struct rawpmu_bytes *other)
+static bool bytes_match(const struct rawpmu_bytes *one,
+			const struct rawpmu_bytes *other)
 {
 	return one->size == other->size &&
 	       (!one->size || !memcmp(one->data, other->data, one->size));
@@ -80,8 +89,14 @@ bool rawpmu_builds_match(const struct rawpmu_build *one,
 	struct rawpmu_bytes objects[2] = {};
 	bool match;
 
-	objects[0].data = one->object.fd ? rawpmu_memfile_read(&one->object, &objects[0].size) : NULL;
-	objects[1].data = other->object.fd ? rawpmu_memfile_read(&other->object, &objects[1].size) : NULL;
+	objects[0].data =
+		one->object.fd ?
+			rawpmu_memfile_read(&one->object, &objects[0].size) :
+			NULL;
+	objects[1].data =
+		other->object.fd ?
+			rawpmu_memfile_read(&other->object, &objects[1].size) :
+			NULL;
 	match = bytes_match(&objects[0], &objects[1]) &&
 		bytes_match(&one->init, &other->init) &&
 		bytes_match(&one->body, &other->body) &&

@@ -16,11 +16,20 @@
 #define ROOTS "rawpmu_roots"
 
 static const char *const default_flags[] = {
-	"-O2", "-fPIC", "-fvisibility=hidden", "-ffreestanding", "-fbuiltin",
-	"-fno-stack-protector", "-fcf-protection=none", "-U_FORTIFY_SOURCE",
+	"-O2",
+	"-fPIC",
+	"-fvisibility=hidden",
+	"-ffreestanding",
+	"-fbuiltin",
+	"-fno-stack-protector",
+	"-fcf-protection=none",
+	"-U_FORTIFY_SOURCE",
 	/* A large frame must not step over the stack's guard page. */
 	"-fstack-clash-protection",
-	"-ffunction-sections", "-fdata-sections", "-falign-functions=64", NULL,
+	"-ffunction-sections",
+	"-fdata-sections",
+	"-falign-functions=64",
+	NULL,
 };
 
 /* A command line, as argz_add() keeps it. */
@@ -33,10 +42,12 @@ struct words {
 static void add_all(struct words *words, const char *const *list)
 {
 	for (; *list; list++)
-		words->out_of_memory |= argz_add(&words->text, &words->size, *list) != 0;
+		words->out_of_memory |=
+			argz_add(&words->text, &words->size, *list) != 0;
 }
 
-static __attribute__((format(printf, 2, 3))) void add(struct words *words, const char *format, ...)
+static __attribute__((format(printf, 2, 3))) void add(struct words *words,
+						      const char *format, ...)
 {
 	va_list args;
 	char *word;
@@ -51,7 +62,8 @@ static __attribute__((format(printf, 2, 3))) void add(struct words *words, const
 	va_end(args);
 }
 
-static enum rawpmu_status add_cflags(struct words *words, const char *cflags, struct rawpmu_error *error)
+static enum rawpmu_status add_cflags(struct words *words, const char *cflags,
+				     struct rawpmu_error *error)
 {
 	wordexp_t split;
 
@@ -66,10 +78,12 @@ static enum rawpmu_status add_cflags(struct words *words, const char *cflags, st
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status call_cc(const struct words *words, struct rawpmu_tool_call *call,
-				  char **printed, struct rawpmu_error *error)
+static enum rawpmu_status call_cc(const struct words *words,
+				  struct rawpmu_tool_call *call, char **printed,
+				  struct rawpmu_error *error)
 {
-	char **argv = calloc(argz_count(words->text, words->size) + 2, sizeof(*argv));
+	char **argv =
+		calloc(argz_count(words->text, words->size) + 2, sizeof(*argv));
 	enum rawpmu_status status;
 
 	if (!argv || words->out_of_memory) {
@@ -85,13 +99,15 @@ static enum rawpmu_status call_cc(const struct words *words, struct rawpmu_tool_
 }
 
 /* From the line of the first error on, since warnings may fill the message. */
-static enum rawpmu_status quote_cc(const char *path, const char *verb, const char *printed,
+static enum rawpmu_status quote_cc(const char *path, const char *verb,
+				   const char *printed,
 				   struct rawpmu_error *error)
 {
 	const char *start = strstr(printed, " error: ");
 	int length;
 
-	if (!start || strstr(printed, "collect2:") == start - strlen("collect2:"))
+	if (!start ||
+	    strstr(printed, "collect2:") == start - strlen("collect2:"))
 		start = printed;
 	while (start > printed && start[-1] != '\n')
 		start--;
@@ -102,7 +118,10 @@ static enum rawpmu_status quote_cc(const char *path, const char *verb, const cha
 
 static void note_flags(const struct words *words, struct rawpmu_build *build)
 {
-	for (char *word = words->text; word; word = argz_next(words->text, words->size, word))
+	if (!words->text)
+		return;
+	for (char *word = words->text; word;
+	     word = argz_next(words->text, words->size, word))
 		if (!strncmp(word, "-O", 2))
 			build->unoptimised = !strcmp(word, "-O0");
 	build->flags = malloc(words->size);
@@ -121,14 +140,16 @@ static char *roots_of(const struct rawpmu_request *request)
 	const char *setup = request->setup_function ?: request->function;
 	char *text;
 
-	if (asprintf(&text,
-		     "#line 1 \"--call\"\n"
-		     "typedef __typeof__((%s)()) *rawpmu_call_check;\n"
-		     "#line 1 \"--setup\"\n"
-		     "typedef __typeof__((%s)()) *rawpmu_setup_check;\n"
-		     "extern void (*" ROOTS "[2])(void);\n"
-		     "void (*" ROOTS "[2])(void) = { (void (*)(void))%s, (void (*)(void))%s };\n",
-		     request->function, setup, request->function, setup) < 0)
+	if (asprintf(
+		    &text,
+		    "#line 1 \"--call\"\n"
+		    "typedef __typeof__((%s)()) *rawpmu_call_check;\n"
+		    "#line 1 \"--setup\"\n"
+		    "typedef __typeof__((%s)()) *rawpmu_setup_check;\n"
+		    "extern void (*" ROOTS "[2])(void);\n"
+		    "void (*" ROOTS
+		    "[2])(void) = { (void (*)(void))%s, (void (*)(void))%s };\n",
+		    request->function, setup, request->function, setup) < 0)
 		return NULL;
 	return text;
 }
@@ -139,7 +160,8 @@ enum rawpmu_status rawpmu_compile(const struct rawpmu_request *request,
 {
 	const struct rawpmu_definition *definition = &build->definition;
 	char *roots = roots_of(request), *printed = NULL;
-	struct rawpmu_tool_call call = { .input = roots, .files = { &build->object } };
+	struct rawpmu_tool_call call = { .input = roots,
+					 .files = { &build->object } };
 	struct words words = { .out_of_memory = !roots };
 	enum rawpmu_status status;
 
@@ -147,15 +169,17 @@ enum rawpmu_status rawpmu_compile(const struct rawpmu_request *request,
 	status = add_cflags(&words, request->cflags, error);
 	/* That many NOPs go between the 64-byte boundary and each function. */
 	if (request->code_offset)
-		add(&words, "-fpatchable-function-entry=%u,%u", request->code_offset, request->code_offset);
+		add(&words, "-fpatchable-function-entry=%u,%u",
+		    request->code_offset, request->code_offset);
 	if (definition->name)
 		add(&words, "-D%s=%s", definition->name, definition->value);
 	if (!status)
 		status = rawpmu_memfile_create(&build->object, NULL, 0, error);
 	if (!status) {
 		note_flags(&words, build);
-		add_all(&words, RAWPMU_WORDS("-fno-lto", "-pipe", "-c", "-o", build->object.path,
-					     "-include", request->file, "-x", "c", "-"));
+		add_all(&words, RAWPMU_WORDS("-fno-lto", "-pipe", "-c", "-o",
+					     build->object.path, "-include",
+					     request->file, "-x", "c", "-"));
 		status = call_cc(&words, &call, &printed, error);
 	}
 	if (status == RAWPMU_BAD_INPUT && printed)
@@ -166,7 +190,8 @@ enum rawpmu_status rawpmu_compile(const struct rawpmu_request *request,
 	return status;
 }
 
-static enum rawpmu_status explain_link(const struct rawpmu_request *request, const char *printed,
+static enum rawpmu_status explain_link(const struct rawpmu_request *request,
+				       const char *printed,
 				       struct rawpmu_error *error)
 {
 	const char *symbol = strstr(printed, UNDEFINED);
@@ -176,34 +201,47 @@ static enum rawpmu_status explain_link(const struct rawpmu_request *request, con
 		return rawpmu_bad_input(
 			error, "%s uses '%.*s', which it does not define; %s",
 			request->file, (int)strcspn(symbol, "'"), symbol,
-			request->ring ? "name its library in --cflags, as in -lz" :
-					"there is no libc at ring 0, so define it or pass --ring 3");
+			request->ring ?
+				"name its library in --cflags, as in -lz" :
+				"there is no libc at ring 0, so define it or pass --ring 3");
 	}
-	if (strstr(printed, "against") && (strstr(printed, "R_X86_64_32") || strstr(printed, "-fPIC")))
-		return rawpmu_bad_input(error, "%s depends on where it is loaded; compile it with -fPIC",
-					request->file);
+	if (strstr(printed, "against") &&
+	    (strstr(printed, "R_X86_64_32") || strstr(printed, "-fPIC")))
+		return rawpmu_bad_input(
+			error,
+			"%s depends on where it is loaded; compile it with -fPIC",
+			request->file);
 	if (strstr(printed, "relocation truncated"))
-		return rawpmu_bad_input(error, "%s has too much data to link; allocate it in --setup, at --ring 3",
-					request->file);
+		return rawpmu_bad_input(
+			error,
+			"%s has too much data to link; allocate it in --setup, at --ring 3",
+			request->file);
 	return quote_cc(request->file, "link", printed, error);
 }
 
 /* Only what the functions reach is kept, so the file may also have a main(). */
 static enum rawpmu_status add_ring0_inputs(const struct rawpmu_request *request,
-					   const struct rawpmu_room *room, struct words *words,
+					   const struct rawpmu_room *room,
+					   struct words *words,
 					   struct rawpmu_memfile inputs[2],
 					   struct rawpmu_error *error)
 {
-	if (rawpmu_memfile_create(&inputs[0], rawpmu_ring0_script, rawpmu_ring0_script_size, error) ||
-	    rawpmu_assemble(rawpmu_ring0_strings, "memcpy", NULL, &inputs[1], error))
+	if (rawpmu_memfile_create(&inputs[0], rawpmu_ring0_script,
+				  rawpmu_ring0_script_size, error) ||
+	    rawpmu_assemble(rawpmu_ring0_strings, "memcpy", NULL, &inputs[1],
+			    error))
 		return error->status;
-	add(words, "-Wl,--defsym=rawpmu_text_address=%#" PRIx64 ",--defsym=rawpmu_data_address=%#" PRIx64,
+	add(words,
+	    "-Wl,--defsym=rawpmu_text_address=%#" PRIx64
+	    ",--defsym=rawpmu_data_address=%#" PRIx64,
 	    (uint64_t)room->text_address, (uint64_t)room->data_address);
-	add_all(words, RAWPMU_WORDS(
-		"-nostdlib", "-static", "-no-pie",
-		"-Wl,--gc-sections,--no-relax,--no-check-sections,--nmagic,--build-id=none,-z,noexecstack",
-		"-e", request->function, "-u", request->setup_function ?: request->function, "-u", ROOTS,
-		"-T", inputs[0].path, "-lgcc", inputs[1].path));
+	add_all(words,
+		RAWPMU_WORDS(
+			"-nostdlib", "-static", "-no-pie",
+			"-Wl,--gc-sections,--no-relax,--no-check-sections,--nmagic,--build-id=none,-z,noexecstack",
+			"-e", request->function, "-u",
+			request->setup_function ?: request->function, "-u",
+			ROOTS, "-T", inputs[0].path, "-lgcc", inputs[1].path));
 	return RAWPMU_OK;
 }
 
@@ -214,7 +252,8 @@ enum rawpmu_status rawpmu_link(const struct rawpmu_request *request,
 {
 	struct rawpmu_memfile inputs[2] = {};
 	struct rawpmu_tool_call call = {
-		.files = { &build->object, &build->linked, &inputs[0], &inputs[1] },
+		.files = { &build->object, &build->linked, &inputs[0],
+			   &inputs[1] },
 	};
 	struct words words = {};
 	enum rawpmu_status status;
@@ -222,10 +261,14 @@ enum rawpmu_status rawpmu_link(const struct rawpmu_request *request,
 
 	if (rawpmu_memfile_create(&build->linked, NULL, 0, error))
 		return error->status;
-	add_all(&words, RAWPMU_WORDS("-fno-lto", "-o", build->linked.path, build->object.path));
+	add_all(&words, RAWPMU_WORDS("-fno-lto", "-o", build->linked.path,
+				     build->object.path));
 	if (request->ring) {
 		status = add_cflags(&words, request->cflags, error);
-		add_all(&words, RAWPMU_WORDS("-shared", "-Wl,-Bsymbolic,-z,defs,-z,now,--as-needed", "-lm"));
+		add_all(&words,
+			RAWPMU_WORDS("-shared",
+				     "-Wl,-Bsymbolic,-z,defs,-z,now,--as-needed",
+				     "-lm"));
 	} else {
 		status = add_ring0_inputs(request, room, &words, inputs, error);
 	}

@@ -29,7 +29,8 @@ static struct linked open_linked(const struct rawpmu_build *build)
 	elf_version(EV_CURRENT);
 	linked.elf = elf_begin(build->linked.fd, ELF_C_READ, NULL);
 	while ((section = elf_nextscn(linked.elf, section))) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
+		if (!gelf_getshdr(section, &header) ||
+		    header.sh_type != SHT_SYMTAB)
 			continue;
 		linked.symbols = elf_getdata(section, NULL);
 		linked.symbol_names = header.sh_link;
@@ -38,20 +39,24 @@ static struct linked open_linked(const struct rawpmu_build *build)
 }
 
 /* The name of the symbol at `index`, if that is one that can be called; or "". */
-static const char *function_at(const struct linked *linked, int index, GElf_Sym *symbol)
+static const char *function_at(const struct linked *linked, int index,
+			       GElf_Sym *symbol)
 {
 	GElf_Shdr header;
 
 	if (!gelf_getsym(linked->symbols, index, symbol))
 		return NULL;
 	if (!gelf_getshdr(elf_getscn(linked->elf, symbol->st_shndx), &header) ||
-	    !(header.sh_flags & SHF_EXECINSTR) || GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+	    !(header.sh_flags & SHF_EXECINSTR) ||
+	    GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
 		return "";
-	return elf_strptr(linked->elf, linked->symbol_names, symbol->st_name) ?: "";
+	return elf_strptr(linked->elf, linked->symbol_names, symbol->st_name) ?:
+		       "";
 }
 
-static enum rawpmu_status find_function(const struct linked *linked, const char *path,
-					const char *wanted, GElf_Sym *symbol,
+static enum rawpmu_status find_function(const struct linked *linked,
+					const char *path, const char *wanted,
+					GElf_Sym *symbol,
 					struct rawpmu_error *error)
 {
 	const char *name;
@@ -72,31 +77,37 @@ static bool does_nothing(const struct linked *linked, const GElf_Sym *function)
 	GElf_Shdr header;
 	uint64_t last;
 
-	if (!code || !code->d_buf || !gelf_getshdr(section, &header) || !function->st_size ||
-	    function->st_size > IDLE_FUNCTION_SIZE)
+	if (!code || !code->d_buf || !gelf_getshdr(section, &header) ||
+	    !function->st_size || function->st_size > IDLE_FUNCTION_SIZE)
 		return false;
 	last = function->st_value + function->st_size - 1 - header.sh_addr;
-	return last < code->d_size && ((const uint8_t *)code->d_buf)[last] == OPCODE_RET;
+	return last < code->d_size &&
+	       ((const uint8_t *)code->d_buf)[last] == OPCODE_RET;
 }
 
 static enum rawpmu_status find_functions(const struct linked *linked,
 					 const struct rawpmu_request *request,
-					 struct rawpmu_build *build, struct rawpmu_error *error)
+					 struct rawpmu_build *build,
+					 struct rawpmu_error *error)
 {
 	GElf_Sym symbol;
 
-	if (find_function(linked, request->file, request->function, &symbol, error))
+	if (find_function(linked, request->file, request->function, &symbol,
+			  error))
 		return error->status;
 	build->function = symbol.st_value;
 	build->does_nothing = does_nothing(linked, &symbol);
-	if (request->code_offset && build->function % (RAWPMU_MAX_BODY_OFFSET + 1) != request->code_offset)
+	if (request->code_offset &&
+	    build->function % (RAWPMU_MAX_BODY_OFFSET + 1) !=
+		    request->code_offset)
 		return rawpmu_bad_input(
 			error,
 			"--code-offset cannot move %s; it needs C source, compiled without -Os or other alignment flags",
 			request->function);
 	if (!request->setup_function)
 		return RAWPMU_OK;
-	if (find_function(linked, request->file, request->setup_function, &symbol, error))
+	if (find_function(linked, request->file, request->setup_function,
+			  &symbol, error))
 		return error->status;
 	build->setup_function = symbol.st_value;
 	return RAWPMU_OK;
@@ -106,14 +117,16 @@ static const char *needs_a_process(const GElf_Shdr *header)
 {
 	if (header->sh_flags & SHF_TLS)
 		return "thread-local variables";
-	if (header->sh_type == SHT_INIT_ARRAY || header->sh_type == SHT_PREINIT_ARRAY)
+	if (header->sh_type == SHT_INIT_ARRAY ||
+	    header->sh_type == SHT_PREINIT_ARRAY)
 		return "constructors";
 	return header->sh_type == SHT_RELA ? "indirect functions" : NULL;
 }
 
 static enum rawpmu_status load_section(Elf_Scn *section, const char *path,
 				       const struct rawpmu_room *room,
-				       struct rawpmu_build *build, struct rawpmu_error *error)
+				       struct rawpmu_build *build,
+				       struct rawpmu_error *error)
 {
 	struct rawpmu_bytes *image;
 	uint64_t offset, limit;
@@ -121,20 +134,25 @@ static enum rawpmu_status load_section(Elf_Scn *section, const char *path,
 	GElf_Shdr header;
 	bool writable;
 
-	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) || !header.sh_size)
+	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+	    !header.sh_size)
 		return RAWPMU_OK;
 	if (needs_a_process(&header))
-		return rawpmu_bad_input(error, "%s has %s, which ring 0 lacks; pass --ring 3", path,
-					needs_a_process(&header));
+		return rawpmu_bad_input(
+			error, "%s has %s, which ring 0 lacks; pass --ring 3",
+			path, needs_a_process(&header));
 	writable = header.sh_flags & SHF_WRITE;
 	image = writable ? &build->data : &build->text;
-	offset = header.sh_addr - (writable ? room->data_address : room->text_address);
+	offset = header.sh_addr -
+		 (writable ? room->data_address : room->text_address);
 	limit = writable ? room->data_size : room->text_size;
 	if (offset > limit || header.sh_size > limit - offset)
 		return rawpmu_bad_input(
 			error,
-			"the %s of %s exceed the module's room of %" PRIu64 " KiB; pass --ring 3, or build the module with a larger %s",
-			writable ? "variables" : "code and constants", path, limit / 1024,
+			"the %s of %s exceed the module's room of %" PRIu64
+			" KiB; pass --ring 3, or build the module with a larger %s",
+			writable ? "variables" : "code and constants", path,
+			limit / 1024,
 			writable ? "RAWPMU_DATA_KB" : "RAWPMU_ARENA_KB");
 
 	if (!image->data)
@@ -144,7 +162,8 @@ static enum rawpmu_status load_section(Elf_Scn *section, const char *path,
 		return rawpmu_no_memory(error);
 	if (header.sh_type == SHT_NOBITS)
 		return RAWPMU_OK;
-	memcpy(image->data + offset, contents->d_buf, MIN(contents->d_size, header.sh_size));
+	memcpy(image->data + offset, contents->d_buf,
+	       MIN(contents->d_size, header.sh_size));
 	image->size = MAX(image->size, offset + header.sh_size);
 	return RAWPMU_OK;
 }
@@ -155,11 +174,14 @@ enum rawpmu_status rawpmu_linked_load(const struct rawpmu_request *request,
 				      struct rawpmu_error *error)
 {
 	struct linked linked = open_linked(build);
-	enum rawpmu_status status = find_functions(&linked, request, build, error);
+	enum rawpmu_status status =
+		find_functions(&linked, request, build, error);
 	Elf_Scn *section = NULL;
 
-	while (!status && !request->ring && (section = elf_nextscn(linked.elf, section)))
-		status = load_section(section, request->file, room, build, error);
+	while (!status && !request->ring &&
+	       (section = elf_nextscn(linked.elf, section)))
+		status = load_section(section, request->file, room, build,
+				      error);
 	elf_end(linked.elf);
 	return status;
 }
@@ -179,8 +201,10 @@ bool rawpmu_linked_name(const struct rawpmu_build *build, uint64_t address,
 	linked = open_linked(build);
 	for (int i = 0; (name = function_at(&linked, i, &symbol)); i++) {
 		if (!*name || address - symbol.st_value >= nearest ||
-		    !gelf_getshdr(elf_getscn(linked.elf, symbol.st_shndx), &header) ||
-		    address < symbol.st_value || address - header.sh_addr >= header.sh_size)
+		    !gelf_getshdr(elf_getscn(linked.elf, symbol.st_shndx),
+				  &header) ||
+		    address < symbol.st_value ||
+		    address - header.sh_addr >= header.sh_size)
 			continue;
 		nearest = address - symbol.st_value;
 		snprintf(text, size, "%s+0x%" PRIx64, name, nearest);

@@ -8,33 +8,37 @@
 #include "lib/error.h"
 #include "lib/json_text.h"
 
-static enum rawpmu_status keep(json_t *listing, const char *key, const char *text,
-			       struct rawpmu_error *error)
+static enum rawpmu_status keep(json_t *listing, const char *key,
+			       const char *text, struct rawpmu_error *error)
 {
 	if (text && json_object_set_new(listing, key, rawpmu_json_text(text)))
 		return rawpmu_no_memory(error);
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status keep_disassembly(json_t *listing, const struct rawpmu_tool_call *objdump,
-					   struct rawpmu_error *error)
+static enum rawpmu_status
+keep_disassembly(json_t *listing, const struct rawpmu_tool_call *objdump,
+		 struct rawpmu_error *error)
 {
 	char *printed;
 	enum rawpmu_status status = rawpmu_tool_call(objdump, &printed, error);
 
 	/* What comes first names a file in memory. */
 	if (!status)
-		status = keep(listing, "disassembly", strstr(printed, "Disassembly"), error);
+		status = keep(listing, "disassembly",
+			      strstr(printed, "Disassembly"), error);
 	free(printed);
 	return status;
 }
 
-static enum rawpmu_status keep_snippet(json_t *listing, const struct rawpmu_bytes *body,
+static enum rawpmu_status keep_snippet(json_t *listing,
+				       const struct rawpmu_bytes *body,
 				       struct rawpmu_error *error)
 {
 	struct rawpmu_memfile file = {};
 	const struct rawpmu_tool_call objdump = {
-		.argv = RAWPMU_WORDS("objdump", "-Dz", "-bbinary", "-mi386:x86-64", "-Mintel", file.path),
+		.argv = RAWPMU_WORDS("objdump", "-Dz", "-bbinary",
+				     "-mi386:x86-64", "-Mintel", file.path),
 		.files = { &file },
 	};
 	char *hex = calloc(2 * body->size + 1, 1);
@@ -47,7 +51,8 @@ static enum rawpmu_status keep_snippet(json_t *listing, const struct rawpmu_byte
 	status = keep(listing, "bytes", hex, error);
 	free(hex);
 	if (!status)
-		status = rawpmu_memfile_create(&file, body->data, body->size, error);
+		status = rawpmu_memfile_create(&file, body->data, body->size,
+					       error);
 	if (!status && body->size)
 		status = keep_disassembly(listing, &objdump, error);
 	rawpmu_memfile_close(&file);
@@ -55,14 +60,17 @@ static enum rawpmu_status keep_snippet(json_t *listing, const struct rawpmu_byte
 }
 
 /* From the object, since the linked code would give away the kernel's layout. */
-static enum rawpmu_status keep_function(json_t *listing, const struct rawpmu_build *build,
+static enum rawpmu_status keep_function(json_t *listing,
+					const struct rawpmu_build *build,
 					struct rawpmu_error *error)
 {
 	const struct rawpmu_tool_call objdump = {
-		.argv = RAWPMU_WORDS("objdump", "-dr", "-Mintel", build->object.path),
+		.argv = RAWPMU_WORDS("objdump", "-dr", "-Mintel",
+				     build->object.path),
 		.files = { &build->object },
 	};
-	const struct rawpmu_tool_call cc = { .argv = RAWPMU_WORDS("cc", "--version") };
+	const struct rawpmu_tool_call cc = { .argv = RAWPMU_WORDS(
+						     "cc", "--version") };
 	enum rawpmu_status status = keep_disassembly(listing, &objdump, error);
 	char *version;
 
@@ -85,7 +93,8 @@ enum rawpmu_status rawpmu_listing(const struct rawpmu_request *request,
 	bool is_text = request->file && !rawpmu_is_elf(source);
 
 	*listing = json_object();
-	if (keep(*listing, "source", is_text ? source->data : request->assembly, error) ||
+	if (keep(*listing, "source", is_text ? source->data : request->assembly,
+		 error) ||
 	    keep(*listing, "init", request->init, error))
 		return error->status;
 	return request->function ? keep_function(*listing, build, error) :

@@ -40,7 +40,8 @@ bool rawpmu_is_elf(const struct rawpmu_bytes *bytes)
 	return bytes->size >= SELFMAG && !memcmp(bytes->data, ELFMAG, SELFMAG);
 }
 
-static enum rawpmu_status make_text(const char *path, struct rawpmu_bytes *bytes,
+static enum rawpmu_status make_text(const char *path,
+				    struct rawpmu_bytes *bytes,
 				    struct rawpmu_error *error)
 {
 	const size_t mark_size = strlen(BYTE_ORDER_MARK);
@@ -68,7 +69,8 @@ enum rawpmu_status rawpmu_source_read(const struct rawpmu_request *request,
 	if (read_file(path, source, error))
 		return error->status;
 	if (!rawpmu_is_elf(source))
-		return request->file ? make_text(path, source, error) : RAWPMU_OK;
+		return request->file ? make_text(path, source, error) :
+				       RAWPMU_OK;
 	if (request->function)
 		return RAWPMU_OK;
 	return rawpmu_bad_input(

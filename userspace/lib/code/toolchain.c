@@ -33,8 +33,9 @@ static _Noreturn void become_tool(const struct rawpmu_tool_call *call,
 	_exit(EXEC_FAILED);
 }
 
-static enum rawpmu_status run(const struct rawpmu_tool_call *call, int input,
-			      int output, struct rawpmu_error *error)
+static enum rawpmu_status fork_and_wait(const struct rawpmu_tool_call *call,
+					int input, int output,
+					struct rawpmu_error *error)
 {
 	/* Some of the tools' messages are parsed, so they must not be translated. */
 	char **environment = rawpmu_environment_with("LC_ALL=C");
@@ -79,7 +80,7 @@ enum rawpmu_status rawpmu_tool_call(const struct rawpmu_tool_call *call,
 	if (!status)
 		status = rawpmu_memfile_create(&output, NULL, 0, error);
 	if (!status) {
-		status = run(call, input.fd, output.fd, error);
+		status = fork_and_wait(call, input.fd, output.fd, error);
 		*printed = rawpmu_memfile_read(&output, NULL);
 		if (!*printed)
 			status = rawpmu_no_memory(error);

@@ -12,18 +12,32 @@
 #define NOT_INTERRUPTS " PMI: TLB: MCP: RTR: ERR: MIS:"
 
 /* The columns of a CPU's line in /proc/stat. */
-enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
+enum {
+	USER,
+	NICE,
+	SYSTEM,
+	IDLE,
+	IO_WAIT,
+	IRQ,
+	SOFT_IRQ,
+	STEAL,
+	COLUMNS
+};
 
-static void add_row(const char *heading, char *row, struct rawpmu_activity *activity)
+static void add_row(const char *heading, char *row,
+		    struct rawpmu_activity *activity)
 {
 	char *label = row + strspn(row, " "), *next = strchr(label, ':');
 
-	if (!next || (isalpha((unsigned char)*label) && memmem(NOT_INTERRUPTS, sizeof(NOT_INTERRUPTS), label, next + 1 - label)))
+	if (!next || (isalpha((unsigned char)*label) &&
+		      memmem(NOT_INTERRUPTS, sizeof(NOT_INTERRUPTS), label,
+			     next + 1 - label)))
 		return;
 	for (next++; (heading = strstr(heading, "CPU")); heading++) {
 		unsigned long cpu = strtoul(heading + strlen("CPU"), NULL, 10);
 
-		activity->interrupts[cpu % RAWPMU_MAX_CPUS] += strtoul(next, &next, 10);
+		activity->interrupts[cpu % RAWPMU_MAX_CPUS] +=
+			strtoul(next, &next, 10);
 	}
 }
 
@@ -45,22 +59,27 @@ static bool read_interrupts(struct rawpmu_activity *activity)
 }
 
 /* Idle time is measured, where the busy columns are only sampled by the tick. */
-static bool read_task_time(const struct rawpmu_cpus *cpus, struct rawpmu_activity *activity)
+static bool read_task_time(const struct rawpmu_cpus *cpus,
+			   struct rawpmu_activity *activity)
 {
-	const double now = rawpmu_seconds(), tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
+	const double now = rawpmu_seconds(),
+		     tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
 	FILE *file = fopen("/proc/stat", "re");
 	char line[256], *next;
 
 	if (!file)
 		return false;
 	while (fgets(line, sizeof(line), file) && !strncmp(line, "cpu", 3)) {
-		if (!isdigit((unsigned char)line[3]) || !rawpmu_cpus_have(cpus, strtoul(line + 3, &next, 10)))
+		if (!isdigit((unsigned char)line[3]) ||
+		    !rawpmu_cpus_have(cpus, strtoul(line + 3, &next, 10)))
 			continue;
 		activity->task_seconds += now;
 		for (int column = 0; column < COLUMNS; column++) {
-			double seconds = (double)strtoull(next, &next, 10) * tick;
+			double seconds =
+				(double)strtoull(next, &next, 10) * tick;
 
-			if (column == IDLE || column == IO_WAIT || column == STEAL)
+			if (column == IDLE || column == IO_WAIT ||
+			    column == STEAL)
 				activity->task_seconds -= seconds;
 		}
 	}
@@ -68,11 +87,14 @@ static bool read_task_time(const struct rawpmu_cpus *cpus, struct rawpmu_activit
 	return true;
 }
 
-enum rawpmu_status rawpmu_activity_read(const struct rawpmu_cpus *cpus, struct rawpmu_activity *activity,
+enum rawpmu_status rawpmu_activity_read(const struct rawpmu_cpus *cpus,
+					struct rawpmu_activity *activity,
 					struct rawpmu_error *error)
 {
 	memset(activity, 0, sizeof(*activity));
 	if (!read_interrupts(activity) || !read_task_time(cpus, activity))
-		return rawpmu_fail(error, "cannot read /proc/interrupts and /proc/stat: %m");
+		return rawpmu_fail(
+			error,
+			"cannot read /proc/interrupts and /proc/stat: %m");
 	return RAWPMU_OK;
 }

@@ -10,7 +10,8 @@ struct rawpmu_activity {
 	double task_seconds; /* of all the CPUs together, in steps of 10 ms */
 };
 
-enum rawpmu_status rawpmu_activity_read(const struct rawpmu_cpus *cpus, struct rawpmu_activity *activity,
+enum rawpmu_status rawpmu_activity_read(const struct rawpmu_cpus *cpus,
+					struct rawpmu_activity *activity,
 					struct rawpmu_error *error);
 
 #endif

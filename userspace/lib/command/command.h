@@ -15,13 +15,16 @@ struct rawpmu_command {
 };
 
 /* `launch` has only its CPUs, variable and descriptors. It must then be finished. */
-enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command, struct rawpmu_job *job,
-					 struct rawpmu_launch launch, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command,
+					 struct rawpmu_job *job,
+					 struct rawpmu_launch launch,
+					 struct rawpmu_error *error);
 void rawpmu_command_start(struct rawpmu_command *command);
 /* Waits for up to `seconds` from its start. Returns false if its run is over first. */
 bool rawpmu_command_wait(struct rawpmu_command *command, double seconds);
 /* Ends it if need be. Returns `status`, the run's so far, if that is a failure. */
-enum rawpmu_status rawpmu_command_finish(struct rawpmu_command *command, enum rawpmu_status status,
+enum rawpmu_status rawpmu_command_finish(struct rawpmu_command *command,
+					 enum rawpmu_status status,
 					 struct rawpmu_error *error);
 /* Whether another run should follow: not after Ctrl-C or a failure. */
 bool rawpmu_command_may_run(const struct rawpmu_job *job);

@@ -14,7 +14,7 @@ struct recording {
 	struct rawpmu_job *job;
 	struct rawpmu_site *site;
 	size_t pass;
-	struct rawpmu_sample stamp;
+	uint16_t launch, flags; /* for all samples of the present run */
 	size_t first_part, known_count;
 	struct known_region {
 		char name[RAWPMU_REGION_NAME_SIZE];
@@ -85,9 +85,10 @@ static enum rawpmu_status collect_region(struct recording *recording,
 				   (known - recording->known)];
 	series = part->passes[recording->pass].series;
 	if (warn_of_region(recording, part->label, entry, error) ||
-	    rawpmu_regions_copy(regions, 0, &recording->stamp, job,
-				&series[RAWPMU_ROLE_EMPTY], error) ||
-	    rawpmu_regions_copy(regions, entry_index, &recording->stamp, job,
+	    rawpmu_regions_copy(regions, 0, recording->launch, recording->flags,
+				job, &series[RAWPMU_ROLE_EMPTY], error) ||
+	    rawpmu_regions_copy(regions, entry_index, recording->launch,
+				recording->flags, job,
 				&series[RAWPMU_ROLE_BODY], error))
 		return error->status;
 	known->spoilt |= entry->overlaps != 0;
@@ -130,7 +131,7 @@ static enum rawpmu_status count_program(struct recording *recording,
 	if (rawpmu_counting_read(device, RAWPMU_IOC_STOP, cpu, &snapshot,
 				 error))
 		return error->status;
-	recording->stamp.flags = snapshot.flags;
+	recording->flags = snapshot.flags;
 	return RAWPMU_OK;
 }
 
@@ -180,8 +181,8 @@ static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,
 					    .site = site,
 					    .first_part =
 						    job->result->part_count };
-		for (; recording->stamp.launch < job->request.launches;
-		     recording->stamp.launch++)
+		for (; recording->launch < job->request.launches;
+		     recording->launch++)
 			for (recording->pass = 0;
 			     recording->pass < site->plan.pass_count;
 			     recording->pass++)

@@ -17,14 +17,19 @@ struct rawpmu_regions {
 };
 
 /* `regions` starts as zeros, and must be closed even after a failure. */
-enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions, const struct rawpmu_info *cpu,
-				       const struct rawpmu_pass *pass, uint32_t capacity, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
+				       const struct rawpmu_info *cpu,
+				       const struct rawpmu_pass *pass,
+				       uint32_t capacity,
+				       struct rawpmu_error *error);
 /* From here on the marks do nothing, in processes that live on too. */
 void rawpmu_regions_stop(struct rawpmu_regions *regions);
-/* Appends an entry's whole samples, with the flags and launch of `stamp`. */
-enum rawpmu_status rawpmu_regions_copy(const struct rawpmu_regions *regions, size_t entry,
-				       const struct rawpmu_sample *stamp, struct rawpmu_job *job,
-				       struct rawpmu_series *series, struct rawpmu_error *error);
+/* Appends an entry's whole samples, and gives them the launch and these flags too. */
+enum rawpmu_status rawpmu_regions_copy(const struct rawpmu_regions *regions,
+				       size_t entry, uint16_t launch,
+				       uint16_t flags, struct rawpmu_job *job,
+				       struct rawpmu_series *series,
+				       struct rawpmu_error *error);
 void rawpmu_regions_close(struct rawpmu_regions *regions);
 
 #endif

@@ -186,11 +186,10 @@ static enum rawpmu_status run_once(struct counting *counting,
 				   struct rawpmu_error *error)
 {
 	struct rawpmu_job *job = counting->job;
+	const struct rawpmu_launch launch = { .cpus = &job->measured };
 	struct rawpmu_command command;
 
-	if (rawpmu_command_create(
-		    &command, job,
-		    (struct rawpmu_launch){ .cpus = &job->measured }, error) ||
+	if (rawpmu_command_create(&command, job, launch, error) ||
 	    rawpmu_command_finish(
 		    &command, count_command(counting, &command, error), error))
 		return error->status;

@@ -38,7 +38,8 @@ static const struct exception {
 	[21] = { "control protection fault", NULL },
 };
 
-static void describe_place(const struct rawpmu_accident *accident, char text[PHRASE_SIZE])
+static void describe_place(const struct rawpmu_accident *accident,
+			   char text[PHRASE_SIZE])
 {
 	const struct rawpmu_fault *fault = &accident->fault;
 
@@ -48,7 +49,8 @@ static void describe_place(const struct rawpmu_accident *accident, char text[PHR
 	}
 	if (fault->flags & RAWPMU_FAULT_PARTNER) {
 		if (fault->place == RAWPMU_PLACE_BODY)
-			snprintf(text, PHRASE_SIZE, "at partner+%u", fault->offset);
+			snprintf(text, PHRASE_SIZE, "at partner+%u",
+				 fault->offset);
 		else
 			snprintf(text, PHRASE_SIZE, "after the partner's code");
 		return;
@@ -68,7 +70,10 @@ static void describe_place(const struct rawpmu_accident *accident, char text[PHR
 		snprintf(text, PHRASE_SIZE, "just after the body");
 		break;
 	default:
-		snprintf(text, PHRASE_SIZE, "%s", fault->ip || !accident->timeout_ms ? "after a jump or return out of the code" : "at a place that it would not tell");
+		snprintf(text, PHRASE_SIZE, "%s",
+			 fault->ip || !accident->timeout_ms ?
+				 "after a jump or return out of the code" :
+				 "at a place that it would not tell");
 	}
 }
 
@@ -78,7 +83,9 @@ static void describe_access(const struct rawpmu_accident *accident,
 	static const char *const pointers[] = { "R14", "RDI", "RSI", "RBP",
 						"RSP" };
 	const struct rawpmu_fault *fault = &accident->fault;
-	uint64_t code_end = fault->place == RAWPMU_PLACE_ELSEWHERE ? fault->code + accident->image_size : fault->ip + GUARD_PAGE_SIZE;
+	uint64_t code_end = fault->place == RAWPMU_PLACE_ELSEWHERE ?
+				    fault->code + accident->image_size :
+				    fault->ip + GUARD_PAGE_SIZE;
 	const char *verb = "reading";
 	int length;
 
@@ -94,22 +101,23 @@ static void describe_access(const struct rawpmu_accident *accident,
 		long long distance =
 			(long long)(fault->address - fault->areas[i]);
 
-		if (fault->areas[i] && llabs(distance) <=
-		    (RAWPMU_AREA_SIZE + GUARD_PAGE_SIZE) / 2) {
+		if (fault->areas[i] &&
+		    llabs(distance) <=
+			    (RAWPMU_AREA_SIZE + GUARD_PAGE_SIZE) / 2) {
 			snprintf(text + length, PHRASE_SIZE - length,
 				 ", %+lld from the middle of %s's 1 MiB area",
 				 distance, pointers[i]);
 			return;
 		}
 	}
-	if (fault->address >= fault->code &&
-	    fault->address < code_end &&
+	if (fault->address >= fault->code && fault->address < code_end &&
 	    (fault->error_code & PAGE_FAULT_WRITE))
 		snprintf(text + length, PHRASE_SIZE - length,
 			 ", in the code, which is read-only");
 }
 
-static void describe_exception(const struct rawpmu_accident *accident, const char *place, struct rawpmu_error *error)
+static void describe_exception(const struct rawpmu_accident *accident,
+			       const char *place, struct rawpmu_error *error)
 {
 	const struct rawpmu_fault *fault = &accident->fault;
 	struct exception exception = {};
@@ -118,7 +126,8 @@ static void describe_exception(const struct rawpmu_accident *accident, const cha
 	if (fault->vector < sizeof(exceptions) / sizeof(*exceptions))
 		exception = exceptions[fault->vector];
 	if (accident->at_ring_3 && fault->vector == VECTOR_PROTECTION)
-		exception.usual_cause = "a non-canonical or misaligned address, or an instruction that needs ring 0";
+		exception.usual_cause =
+			"a non-canonical or misaligned address, or an instruction that needs ring 0";
 	if (fault->flags & RAWPMU_FAULT_SOFTWARE) {
 		if (fault->vector != VECTOR_BREAKPOINT)
 			exception.name = "software interrupt";
@@ -138,8 +147,9 @@ static void describe_exception(const struct rawpmu_accident *accident, const cha
 			 fault->vector, code);
 }
 
-enum rawpmu_status rawpmu_explain_accident(const struct rawpmu_accident *accident,
-					   struct rawpmu_error *error)
+enum rawpmu_status
+rawpmu_explain_accident(const struct rawpmu_accident *accident,
+			struct rawpmu_error *error)
 {
 	char place[PHRASE_SIZE];
 

@@ -13,7 +13,8 @@ struct rawpmu_accident {
 	char function[96]; /* "name+0x1f", or "" */
 };
 
-enum rawpmu_status rawpmu_explain_accident(const struct rawpmu_accident *accident,
-					   struct rawpmu_error *error);
+enum rawpmu_status
+rawpmu_explain_accident(const struct rawpmu_accident *accident,
+			struct rawpmu_error *error);
 
 #endif

@@ -23,7 +23,8 @@ static uint32_t rounds_of(const struct rawpmu_job *job)
 {
 	uint32_t samples = job->request.samples;
 
-	return MIN(MAX(MIN(samples, MIN_ROUNDS), samples / RAWPMU_BUFFER_SLOTS), MAX_ROUNDS);
+	return MIN(MAX(MIN(samples, MIN_ROUNDS), samples / RAWPMU_BUFFER_SLOTS),
+		   MAX_ROUNDS);
 }
 
 /* In one launch. */
@@ -37,11 +38,13 @@ static uint64_t samples_of(const struct rawpmu_job *job, enum rawpmu_role role)
 	if (role == RAWPMU_ROLE_CLOCK)
 		return rounds_of(job);
 	if (role == rawpmu_baseline_role(job->result))
-		return MIN(MAX(few, samples / SAMPLES_PER_BASELINE_SAMPLE), MOST_BASELINE_SAMPLES);
+		return MIN(MAX(few, samples / SAMPLES_PER_BASELINE_SAMPLE),
+			   MOST_BASELINE_SAMPLES);
 	return role == RAWPMU_ROLE_EMPTY ? few : 0;
 }
 
-enum rawpmu_status rawpmu_rounds_reserve(struct rawpmu_job *job, struct rawpmu_part *part,
+enum rawpmu_status rawpmu_rounds_reserve(struct rawpmu_job *job,
+					 struct rawpmu_part *part,
 					 struct rawpmu_error *error)
 {
 	const uint64_t launches = job->request.launches;
@@ -49,17 +52,20 @@ enum rawpmu_status rawpmu_rounds_reserve(struct rawpmu_job *job, struct rawpmu_p
 	job->total += launches * part->plan.pass_count * job->request.samples;
 	for (size_t i = 0; i < part->plan.pass_count; i++)
 		for (int role = 0; role < RAWPMU_ROLES; role++)
-			if (rawpmu_series_reserve(job, &part->passes[i].series[role],
-						  launches * samples_of(job, role), error))
+			if (rawpmu_series_reserve(
+				    job, &part->passes[i].series[role],
+				    launches * samples_of(job, role), error))
 				return error->status;
 	return RAWPMU_OK;
 }
 
 /* Extends the role's series to `target` samples. */
-static enum rawpmu_status collect(struct rawpmu_sampler *sampler, enum rawpmu_role role, size_t target,
+static enum rawpmu_status collect(struct rawpmu_sampler *sampler,
+				  enum rawpmu_role role, size_t target,
 				  uint32_t warmup, struct rawpmu_error *error)
 {
-	struct rawpmu_series *series = &sampler->part->passes[sampler->pass].series[role];
+	struct rawpmu_series *series =
+		&sampler->part->passes[sampler->pass].series[role];
 	struct rawpmu_job *job = sampler->job;
 	struct rawpmu_sampling sampling = {
 		.head.size = sizeof(sampling),
@@ -71,7 +77,8 @@ static enum rawpmu_status collect(struct rawpmu_sampler *sampler, enum rawpmu_ro
 
 	while (series->count < target && rawpmu_job_goes_on(job)) {
 		sampling.first = 0;
-		sampling.count = MIN(target - series->count, sampler->run.capacity);
+		sampling.count =
+			MIN(target - series->count, sampler->run.capacity);
 		if (sampler->engine->sample(sampler, &sampling, error))
 			return error->status;
 		rawpmu_series_append(series, sampler->slots, sampling.first);
@@ -81,10 +88,13 @@ static enum rawpmu_status collect(struct rawpmu_sampler *sampler, enum rawpmu_ro
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler, struct rawpmu_error *error)
+static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler,
+				   struct rawpmu_error *error)
 {
-	static const enum rawpmu_role order[] = { RAWPMU_ROLE_EMPTY, RAWPMU_ROLE_HALF,
-						  RAWPMU_ROLE_BODY, RAWPMU_ROLE_CLOCK };
+	static const enum rawpmu_role order[] = { RAWPMU_ROLE_EMPTY,
+						  RAWPMU_ROLE_HALF,
+						  RAWPMU_ROLE_BODY,
+						  RAWPMU_ROLE_CLOCK };
 	const struct rawpmu_job *job = sampler->job;
 	uint32_t warmup = job->request.warmup, rounds = rounds_of(job);
 
@@ -101,8 +111,11 @@ static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler, struct rawpmu
 		for (size_t i = 0; i < sizeof(order) / sizeof(*order); i++) {
 			uint64_t samples = samples_of(job, order[i]);
 
-			if (collect(sampler, order[i], samples * sampler->launch + samples * round / rounds,
-				    order[i] == RAWPMU_ROLE_CLOCK ? 0 : warmup, error))
+			if (collect(sampler, order[i],
+				    samples * sampler->launch +
+					    samples * round / rounds,
+				    order[i] == RAWPMU_ROLE_CLOCK ? 0 : warmup,
+				    error))
 				return error->status;
 		}
 		warmup = MIN(warmup, REWARM_SAMPLES);
@@ -111,14 +124,19 @@ static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler, struct rawpmu
 }
 
 /* All passes happen within each launch, so that they share its luck. */
-enum rawpmu_status rawpmu_rounds_run(struct rawpmu_sampler *sampler, struct rawpmu_error *error)
+enum rawpmu_status rawpmu_rounds_run(struct rawpmu_sampler *sampler,
+				     struct rawpmu_error *error)
 {
 	const struct rawpmu_result *result = sampler->job->result;
 	enum rawpmu_status status = RAWPMU_OK;
 
-	for (; sampler->launch < result->launches && !status && !result->interrupted; sampler->launch++) {
+	for (; sampler->launch < result->launches && !status &&
+	       !result->interrupted;
+	     sampler->launch++) {
 		status = sampler->engine->launch(sampler, error);
-		for (sampler->pass = 0; sampler->pass < sampler->part->plan.pass_count && !status && !result->interrupted;
+		for (sampler->pass = 0;
+		     sampler->pass < sampler->part->plan.pass_count &&
+		     !status && !result->interrupted;
 		     sampler->pass++)
 			status = run_pass(sampler, error);
 		sampler->engine->finish(sampler);

@@ -27,12 +27,16 @@ static const struct clock_spin clock_spin_template = {
 };
 
 enum rawpmu_status rawpmu_routines_fit(const struct rawpmu_request *request,
-				       const struct rawpmu_build *build, uint32_t arena_size,
+				       const struct rawpmu_build *build,
+				       uint32_t arena_size,
 				       struct rawpmu_error *error)
 {
 	bool doubled = request->baseline == RAWPMU_BASELINE_DOUBLE;
-	uint64_t per_unroll = (doubled ? 3 : 1) * (request->function ? CALL_SIZE : build->body.size);
-	uint64_t fixed = (doubled ? 3 : 2) * build->init.size + build->partner.size + build->text.size + HARNESS_SIZE;
+	uint64_t per_unroll =
+		(doubled ? 3 : 1) *
+		(request->function ? CALL_SIZE : build->body.size);
+	uint64_t fixed = (doubled ? 3 : 2) * build->init.size +
+			 build->partner.size + build->text.size + HARNESS_SIZE;
 
 	if (fixed + per_unroll * request->unroll <= arena_size)
 		return RAWPMU_OK;
@@ -52,15 +56,20 @@ enum rawpmu_status rawpmu_routines_fit(const struct rawpmu_request *request,
 
 static struct rawpmu_routine probe_routine(const char *name, uint32_t calls)
 {
-	return (struct rawpmu_routine){ .body = (uintptr_t)name, .body_size = strlen(name), .copies = calls };
+	return (struct rawpmu_routine){ .body = (uintptr_t)name,
+					.body_size = strlen(name),
+					.copies = calls };
 }
 
 /* The baseline calls an empty probe, since what an indirect call costs depends on the kernel. */
-static void describe_probes(const struct rawpmu_request *request, struct rawpmu_prepare *run)
+static void describe_probes(const struct rawpmu_request *request,
+			    struct rawpmu_prepare *run)
 {
 	run->head.flags = RAWPMU_PREPARE_PROBES;
-	run->routines[RAWPMU_ROLE_BODY] = probe_routine(request->probe, request->unroll);
-	run->routines[RAWPMU_ROLE_EMPTY] = probe_routine("builtin-empty", request->unroll);
+	run->routines[RAWPMU_ROLE_BODY] =
+		probe_routine(request->probe, request->unroll);
+	run->routines[RAWPMU_ROLE_EMPTY] =
+		probe_routine("builtin-empty", request->unroll);
 	run->routines[RAWPMU_ROLE_CLOCK] = probe_routine("builtin-clock", 1);
 }
 
@@ -84,8 +93,10 @@ static struct rawpmu_routine empty_routine(const struct rawpmu_request *request,
 	return routine;
 }
 
-static void describe_code(const struct rawpmu_request *request, const struct rawpmu_build *build,
-			  const struct clock_spin *spin, struct rawpmu_prepare *run)
+static void describe_code(const struct rawpmu_request *request,
+			  const struct rawpmu_build *build,
+			  const struct clock_spin *spin,
+			  struct rawpmu_prepare *run)
 {
 	struct rawpmu_routine *body = &run->routines[RAWPMU_ROLE_BODY];
 
@@ -98,7 +109,9 @@ static void describe_code(const struct rawpmu_request *request, const struct raw
 		body->copies *= 2;
 	}
 	run->routines[RAWPMU_ROLE_CLOCK] =
-		(struct rawpmu_routine){ .body = (uintptr_t)spin, .body_size = sizeof(*spin), .copies = 1 };
+		(struct rawpmu_routine){ .body = (uintptr_t)spin,
+					 .body_size = sizeof(*spin),
+					 .copies = 1 };
 	run->image = (struct rawpmu_image){
 		.text = (uintptr_t)build->text.data,
 		.data = (uintptr_t)build->data.data,
@@ -106,12 +119,15 @@ static void describe_code(const struct rawpmu_request *request, const struct raw
 		.data_size = build->data.size,
 	};
 	if (request->partner_assembly)
-		run->partner = (struct rawpmu_partner){ .code = (uintptr_t)build->partner.data,
-							.size = build->partner.size,
-							.cpu = request->partner_cpu };
+		run->partner = (struct rawpmu_partner){
+			.code = (uintptr_t)build->partner.data,
+			.size = build->partner.size,
+			.cpu = request->partner_cpu
+		};
 }
 
-enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler, struct rawpmu_error *error)
+enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
+					   struct rawpmu_error *error)
 {
 	const struct rawpmu_request *request = &sampler->job->request;
 	struct clock_spin spin = clock_spin_template;
@@ -121,8 +137,9 @@ enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler, struc
 		.head.size = sizeof(sampler->run),
 		.cpu = part->cpu.cpu,
 		.window = request->window,
-		.capacity = request->warmup == RAWPMU_AUTO ? RAWPMU_BUFFER_SLOTS :
-							     MIN(request->samples, RAWPMU_BUFFER_SLOTS),
+		.capacity = request->warmup == RAWPMU_AUTO ?
+				    RAWPMU_BUFFER_SLOTS :
+				    MIN(request->samples, RAWPMU_BUFFER_SLOTS),
 		.routine_count = RAWPMU_ROLE_HALF,
 		.set = part->plan.passes[sampler->pass].set,
 	};

@@ -90,8 +90,8 @@ static enum rawpmu_status spawn(struct rawpmu_runner *runner,
 {
 	const struct rawpmu_memfile *object = &sampler->build->linked;
 	char memory_word[16], socket_word[16];
-	char *argv[] = { program->path, memory_word, socket_word,
-			 object->fd ? (char *)object->path : NULL, NULL };
+	char *const argv[] = { program->path, memory_word, socket_word,
+			       object->fd ? (char *)object->path : NULL, NULL };
 	struct rawpmu_cpus cpus = {};
 	struct rawpmu_launch launch = { .argv = argv,
 					.cpus = &cpus,
@@ -175,11 +175,9 @@ static void locate(const struct rawpmu_runner *runner,
 	if (!rawpmu_linked_name(build, fault->ip - memory->object_address,
 				accident->function,
 				sizeof(accident->function)) &&
-	    *words->library)
+	    *words->place)
 		snprintf(accident->function, sizeof(accident->function),
-			 "%.60s+0x%" PRIx64,
-			 *words->symbol ? words->symbol : words->library,
-			 words->offset);
+			 "%.60s+0x%" PRIx64, words->place, words->offset);
 }
 
 enum rawpmu_status rawpmu_runner_take_turn(struct rawpmu_runner *runner,

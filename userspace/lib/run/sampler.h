@@ -23,11 +23,14 @@ struct rawpmu_sampler {
 
 /* The module's PREPARE and SAMPLE, or their likeness in a child process. */
 struct rawpmu_engine {
-	enum rawpmu_status (*launch)(struct rawpmu_sampler *sampler, struct rawpmu_error *error);
+	enum rawpmu_status (*launch)(struct rawpmu_sampler *sampler,
+				     struct rawpmu_error *error);
 	/* Sets `slots`. */
-	enum rawpmu_status (*prepare)(struct rawpmu_sampler *sampler, struct rawpmu_error *error);
+	enum rawpmu_status (*prepare)(struct rawpmu_sampler *sampler,
+				      struct rawpmu_error *error);
 	/* From slot 0 on. It may take fewer than asked, even none. */
-	enum rawpmu_status (*sample)(struct rawpmu_sampler *sampler, struct rawpmu_sampling *sampling,
+	enum rawpmu_status (*sample)(struct rawpmu_sampler *sampler,
+				     struct rawpmu_sampling *sampling,
 				     struct rawpmu_error *error);
 	/* After each launch, even a failed one. */
 	void (*finish)(struct rawpmu_sampler *sampler);
@@ -37,16 +40,21 @@ extern const struct rawpmu_engine rawpmu_ring0_engine, rawpmu_ring3_engine;
 
 /* routines.c */
 enum rawpmu_status rawpmu_routines_fit(const struct rawpmu_request *request,
-				       const struct rawpmu_build *build, uint32_t arena_size,
+				       const struct rawpmu_build *build,
+				       uint32_t arena_size,
 				       struct rawpmu_error *error);
-enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
+					   struct rawpmu_error *error);
 
 /* rounds.c. The first makes room for all launches, before the claim. */
-enum rawpmu_status rawpmu_rounds_reserve(struct rawpmu_job *job, struct rawpmu_part *part,
+enum rawpmu_status rawpmu_rounds_reserve(struct rawpmu_job *job,
+					 struct rawpmu_part *part,
 					 struct rawpmu_error *error);
-enum rawpmu_status rawpmu_rounds_run(struct rawpmu_sampler *sampler, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_rounds_run(struct rawpmu_sampler *sampler,
+				     struct rawpmu_error *error);
 
 /* warmup.c: runs the body until the clock is steady. */
-enum rawpmu_status rawpmu_warm_up(struct rawpmu_sampler *sampler, struct rawpmu_error *error);
+enum rawpmu_status rawpmu_warm_up(struct rawpmu_sampler *sampler,
+				  struct rawpmu_error *error);
 
 #endif

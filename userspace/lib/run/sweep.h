@@ -13,7 +13,8 @@ struct rawpmu_sweep {
 };
 
 /* `sweep` starts as zeros, and must be freed even after a failure. */
-enum rawpmu_status rawpmu_sweep_build(const struct rawpmu_request *request, struct rawpmu_sweep *sweep,
+enum rawpmu_status rawpmu_sweep_build(const struct rawpmu_request *request,
+				      struct rawpmu_sweep *sweep,
 				      struct rawpmu_error *error);
 void rawpmu_sweep_free(struct rawpmu_sweep *sweep);
 

@@ -28,8 +28,7 @@ static const struct question {
 	double answer;
 	const char *title;
 } questions[] = {
-	{ "instructions", EXACT, RAWPMU_LOOP_TURNS *RAWPMU_LOOP_INSTRUCTIONS,
-	  "instructions" },
+	{ "instructions", EXACT, RAWPMU_LOOP_INSTRUCTIONS, "instructions" },
 	{ "branches", EXACT, RAWPMU_LOOP_TURNS, "branches" },
 	{ "instructions", OTHER_RING, 0, "the other ring's instructions" },
 	{ "cycles", AGREEING, 1, "cycles, over all counters' median" },

@@ -11,7 +11,7 @@ enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
 
 /* workload.c. A turn of the loop is 4 instructions, one of them a branch. */
 #define RAWPMU_LOOP_TURNS 1000
-#define RAWPMU_LOOP_INSTRUCTIONS 4
+#define RAWPMU_LOOP_INSTRUCTIONS (4 * RAWPMU_LOOP_TURNS)
 
 enum rawpmu_workload {
 	RAWPMU_WORKLOAD_LOOP,

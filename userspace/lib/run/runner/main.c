@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -48,10 +49,8 @@ static void say_last_words(int signal_number, siginfo_t *info, void *context)
 	words->address = registers[REG_CR2];
 	words->signal_number = signal_number;
 	if (has_object && dladdr((void *)(uintptr_t)words->ip, &place)) {
-		strncpy(words->library, basename(place.dli_fname),
-			sizeof(words->library) - 1);
-		strncpy(words->symbol, place.dli_sname ?: "",
-			sizeof(words->symbol) - 1);
+		snprintf(words->place, sizeof(words->place), "%s",
+			 place.dli_sname ?: basename(place.dli_fname));
 		words->offset = words->ip -
 				(uintptr_t)(place.dli_sname ? place.dli_saddr :
 							      place.dli_fbase);

@@ -38,13 +38,14 @@ struct runner_last_words {
 	int signal_number; /* 0 while it lives */
 	uint32_t vector, error_code;
 	uint64_t ip, address;
-	/* Where that is in a library, as far as dladdr() knows. */
-	char library[64], symbol[64];
+	/* A symbol or a library, as far as dladdr() knows. */
+	char place[64];
 	uint64_t offset;
 };
 
 struct runner_memory {
 	struct rawpmu_frame frame;
+
 	/* Watched from another CPU, so kept out of the frame's cache lines. */
 	_Alignas(128) uint32_t batches;
 	_Alignas(128) struct runner_order order;
