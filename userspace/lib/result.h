@@ -56,9 +56,7 @@ struct rawpmu_part {
 	json_t *code;
 	uint32_t foreign_writes;
 	uint32_t foreign_msr;
-	/* For a command: totals of this CPU, over all its runs. */
-	uint64_t interrupts;
-	double other_tasks_seconds;
+	uint64_t interrupts; /* on this CPU, in all runs of a command */
 
 	json_t *settings; /* from rawpmu_result_finish() or a file */
 
@@ -74,6 +72,7 @@ struct rawpmu_part {
 /* Totals over all runs of a command. */
 struct rawpmu_command_totals {
 	double seconds, user_seconds, kernel_seconds;
+	double other_tasks_seconds; /* on all the measured CPUs */
 	uint64_t context_switches, page_faults;
 	bool stopped; /* by --duration */
 };

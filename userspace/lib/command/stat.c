@@ -172,9 +172,9 @@ static void add_totals(const struct counting *counting,
 	totals->kernel_seconds += kernel;
 	totals->context_switches += usage->ru_nvcsw + usage->ru_nivcsw;
 	totals->page_faults += usage->ru_minflt + usage->ru_majflt;
-	result->parts->other_tasks_seconds += counting->after.task_seconds -
-					      counting->before.task_seconds -
-					      user - kernel;
+	totals->other_tasks_seconds += counting->after.task_seconds -
+				       counting->before.task_seconds - user -
+				       kernel;
 	for (struct rawpmu_part *part = result->parts;
 	     part < result->parts + result->part_count; part++)
 		part->interrupts +=
@@ -204,19 +204,18 @@ static enum rawpmu_status judge_other_tasks(struct rawpmu_job *job,
 	struct rawpmu_command_totals *totals = &job->result->command;
 	double cpus = rawpmu_cpus_count(&job->measured);
 
-	job->result->parts->other_tasks_seconds = fmax(
-		round(job->result->parts->other_tasks_seconds * 100) / 100, 0);
-	if (job->result->parts->other_tasks_seconds <=
+	totals->other_tasks_seconds =
+		fmax(round(totals->other_tasks_seconds * 100) / 100, 0);
+	if (totals->other_tasks_seconds <=
 		    NOTABLE_SECONDS_A_CPU * cpus * sqrt((double)job->done) ||
-	    job->result->parts->other_tasks_seconds <=
+	    totals->other_tasks_seconds <=
 		    NOTABLE_FRACTION *
 			    (totals->user_seconds + totals->kernel_seconds))
 		return RAWPMU_OK;
 	return rawpmu_result_warn(
 		job->result, error,
 		"other tasks ran for %.2f s on the measured %s, and are in the counts; choose an idle one with --cpu",
-		job->result->parts->other_tasks_seconds,
-		cpus > 1 ? "CPUs" : "CPU");
+		totals->other_tasks_seconds, cpus > 1 ? "CPUs" : "CPU");
 }
 
 static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,

@@ -33,13 +33,10 @@ enum kind {
 /* NOLINTBEGIN(bugprone-sizeof-expression): some members are pointers. */
 #define STRUCT struct rawpmu_command_totals
 static const struct rawpmu_member command_members[] = {
-	MEMBER(REAL, seconds),
-	MEMBER(REAL, user_seconds),
-	MEMBER(REAL, kernel_seconds),
-	MEMBER(COUNT, context_switches),
-	MEMBER(COUNT, page_faults),
-	MEMBER(FLAG, stopped),
-	{},
+	MEMBER(REAL, seconds),		 MEMBER(REAL, user_seconds),
+	MEMBER(REAL, kernel_seconds),	 MEMBER(REAL, other_tasks_seconds),
+	MEMBER(COUNT, context_switches), MEMBER(COUNT, page_faults),
+	MEMBER(FLAG, stopped),		 {},
 };
 
 #undef STRUCT
@@ -104,7 +101,6 @@ const struct rawpmu_member rawpmu_part_members[] = {
 	MEMBER(COUNT, foreign_writes),
 	MEMBER(HEX, foreign_msr),
 	MEMBER(COUNT, interrupts),
-	MEMBER(REAL, other_tasks_seconds),
 	NAMED("event_list", CHARS, plan.list, NULL),
 	NAMED("absent_events", TEXTS, plan.absent, NULL),
 	{},

@@ -178,11 +178,14 @@ static void say_command(struct rawpmu_page *page,
 		"%.3f s, of which the command had %.3f s user and %.3f s kernel.",
 		totals->seconds, totals->user_seconds, totals->kernel_seconds);
 	rawpmu_page_end_paragraph(page);
-	rawpmu_say(page, "%s context switch%s, %s page fault%s. ",
-		   whole(totals->context_switches).text,
-		   totals->context_switches == 1 ? "" : "es",
-		   whole(totals->page_faults).text,
-		   rawpmu_plural((double)totals->page_faults));
+	rawpmu_say(
+		page,
+		"%.2f s of other tasks. %s context switch%s, %s page fault%s. ",
+		totals->other_tasks_seconds,
+		whole(totals->context_switches).text,
+		totals->context_switches == 1 ? "" : "es",
+		whole(totals->page_faults).text,
+		rawpmu_plural((double)totals->page_faults));
 	if (totals->stopped)
 		rawpmu_say(page, "Stopped by --duration.");
 	else
@@ -192,11 +195,9 @@ static void say_command(struct rawpmu_page *page,
 	for (size_t i = 0; i < result->part_count; i++) {
 		const struct rawpmu_part *part = &result->parts[i];
 
-		rawpmu_say(page,
-			   "CPU %u: %s interrupt%s, %.3f s of other tasks.",
-			   part->cpu.cpu, whole(part->interrupts).text,
-			   rawpmu_plural((double)part->interrupts),
-			   part->other_tasks_seconds);
+		rawpmu_say(page, "CPU %u: %s interrupt%s.", part->cpu.cpu,
+			   whole(part->interrupts).text,
+			   rawpmu_plural((double)part->interrupts));
 		if (!isnan(part->ipc))
 			rawpmu_say(page, " IPC %.2f.", part->ipc);
 		if (!isnan(part->clock_ghz))

@@ -47,6 +47,8 @@ static void say_baseline(struct rawpmu_page *page,
 	const bool copies = result->subject == RAWPMU_SUBJECT_SNIPPET;
 	const char *one = copies ? "copy" : "call";
 	const char *many = copies ? "copies" : "calls";
+	const char *empty = result->subject == RAWPMU_SUBJECT_PROBE ? "probe" :
+								      "window";
 
 	if (result->subject == RAWPMU_SUBJECT_REGIONS) {
 		rawpmu_say(page, "Per visit, less an empty region.");
@@ -56,10 +58,10 @@ static void say_baseline(struct rawpmu_page *page,
 		rawpmu_say(page, "Per %s: %u %s less %u", one,
 			   2 * result->unroll, many, result->unroll);
 	else if (result->unroll == 1)
-		rawpmu_say(page, "Per %s, less an empty window", one);
+		rawpmu_say(page, "Per %s, less an empty %s", one, empty);
 	else
-		rawpmu_say(page, "Per %s: %u %s less an empty window", one,
-			   result->unroll, many);
+		rawpmu_say(page, "Per %s: %u %s less an empty %s", one,
+			   result->unroll, many, empty);
 	if (result->loop)
 		rawpmu_say(page, ", in a loop of %u", result->loop);
 	rawpmu_say(page, ".");

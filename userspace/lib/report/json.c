@@ -118,7 +118,7 @@ static json_t *part_json(const struct rawpmu_result *result,
 
 	/* clang-format off */
 	return json_pack(
-		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"label", rawpmu_json_text(part->label),
 		"cpu", cpu_json(&part->cpu),
 		"samples", count_json(part->samples),
@@ -130,7 +130,6 @@ static json_t *part_json(const struct rawpmu_result *result,
 		"noted", rawpmu_json_count(result->sees_kernel, part->disturbances.noted),
 		"warmup", warmup_json(&part->warmup),
 		"interrupts", rawpmu_json_count(command, part->interrupts),
-		"other_tasks_seconds", rawpmu_json_real(command ? part->other_tasks_seconds : NAN),
 		"explanation", rawpmu_explanation_json(result, part),
 		"code", rawpmu_json_share(part->code),
 		"event_list", rawpmu_json_text(*part->plan.list ? part->plan.list : NULL),
@@ -147,10 +146,11 @@ static json_t *command_json(const struct rawpmu_result *result)
 		return json_null();
 	/* clang-format off */
 	return json_pack(
-		"{so, so, so, so, so, sb, si}",
+		"{so, so, so, so, so, so, sb, si}",
 		"seconds", rawpmu_json_real(totals->seconds),
 		"user_seconds", rawpmu_json_real(totals->user_seconds),
 		"kernel_seconds", rawpmu_json_real(totals->kernel_seconds),
+		"other_tasks_seconds", rawpmu_json_real(totals->other_tasks_seconds),
 		"context_switches", count_json(totals->context_switches),
 		"page_faults", count_json(totals->page_faults),
 		"stopped", totals->stopped,

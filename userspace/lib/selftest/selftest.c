@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "lib/error.h"
+#include "lib/machine/doctor.h"
 #include "lib/sysfile.h"
 
 static const struct window {
@@ -191,7 +192,8 @@ enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
 	if (!job.result)
 		return rawpmu_no_memory(error);
 	print_versions(out);
-	status = run_job(&job, request, out, error);
+	status = rawpmu_doctor_print(-1, out, error) ?:
+			 run_job(&job, request, out, error);
 	rawpmu_sites_free(&job);
 	rawpmu_result_free(job.result);
 	return status;
