@@ -97,8 +97,7 @@ static void count_faults(void)
 
 static void outlast_the_counter(void)
 {
-	const int fixed_counter_0 = 1 << 30;
-	unsigned long long before = __builtin_ia32_rdpmc(fixed_counter_0);
+	unsigned long long before = __builtin_ia32_rdpmc(0);
 
 	RAWPMU_BEGIN(other);
 	__asm__ __volatile__("mov $5000000, %%ecx; 1: dec %%ecx; jnz 1b"
@@ -106,7 +105,7 @@ static void outlast_the_counter(void)
 			     :
 			     : "ecx", "cc");
 	RAWPMU_END(other);
-	if (__builtin_ia32_rdpmc(fixed_counter_0) < before)
+	if (__builtin_ia32_rdpmc(0) < before)
 		puts("wrapped");
 }
 

@@ -28,7 +28,7 @@ PMU_TEST(every_compiler_and_level_gives_the_same_window)
 				 *level);
 			run = record("--", built_subject(name), "mix");
 			report = process_json(run);
-			TH_LOG("%s", name);
+
 			EXPECT_CONTAINS(run.err, answer);
 			EXPECT_ABOUT(0, median_of(report, "empty",
 						  "instructions"));
@@ -58,10 +58,12 @@ PMU_TEST(a_counter_may_wrap_inside_a_region)
 	/* The first grant of RDPMC zeroes what perf has used. */
 	file_write(WATCHDOG, "0");
 	scene("");
-	msr_write(MSR_FIXED_COUNTER(0), (1ULL << 48) - 5000000);
+	msr_write(MSR_COUNTER(0),
+		  (uint32_t)-5000000); /* the sign is extended */
 	run = tool("record", "--json", "-e", "instructions:u", "-n", "10", "--",
 		   MARKED, "wrap");
 	EXPECT_CONTAINS(run.err, "wrapped");
+	EXPECT_CONTAINS(run.out, "\"pmc0\"");
 	EXPECT_EQ(10000001,
 		  median_of(process_json(run), "other", "instructions:u"));
 }

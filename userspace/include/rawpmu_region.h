@@ -111,42 +111,44 @@ struct rawpmu_region {
  * one statement so that no optimisation level can change the window.
  */
 /* clang-format off */
-#define RAWPMU_REGION_READ(region, array, self) __extension__({ \
-	__asm__ __volatile__( \
-		"lea %[state], %%rsi\n\t" \
-		"mov (%%rsi), %%rax\n\t" \
-		"lea 1f(%%rip), %%rcx\n\t" \
-		"sub (%%rsi, %%rax), %%rcx\n\t" \
-		"lfence\n\t" \
-		"notrack jmp *%%rcx\n\t" \
-		".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n\t" \
-		"mov %c[indexes] + 4 * \\i(%%rsi), %%ecx\n\t" \
-		"rdpmc\n\t" \
-		"mov %%eax, %c[counts] + 8 * \\i(%%rsi)\n\t" \
-		"mov %%edx, %c[counts] + 8 * \\i + 4(%%rsi)\n\t" \
-		".endr\n" \
-		"1:\tlfence" \
-		: "=&S"(self) \
+#define RAWPMU_REGION_READS \
+	"lea %[state], %%rsi\n\t" \
+	"mov (%%rsi), %%rax\n\t" \
+	"lea 1f(%%rip), %%rcx\n\t" \
+	"sub (%%rsi, %%rax), %%rcx\n\t" \
+	"lfence\n\t" \
+	"notrack jmp *%%rcx\n\t" \
+	".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n\t" \
+	"mov %c[indexes] + 4 * \\i(%%rsi), %%ecx\n\t" \
+	"rdpmc\n\t" \
+	"mov %%eax, %c[counts] + 8 * \\i(%%rsi)\n\t" \
+	"mov %%edx, %c[counts] + 8 * \\i + 4(%%rsi)\n\t" \
+	".endr\n" \
+	"1:\tlfence"
+
+/* No output and no do-while: at -O0 they would leave a store and jumps in the window. */
+#define RAWPMU_REGION_OPEN(region) __extension__({ \
+	rawpmu_region_enter(&(region)); \
+	__asm__ __volatile__(RAWPMU_REGION_READS \
+		: \
 		: [state] "m"(region), \
 		  [indexes] "i"(offsetof(struct rawpmu_region, indexes)), \
-		  [counts] "i"(offsetof(struct rawpmu_region, array)) \
-		: "rax", "rcx", "rdx", "cc", "memory"); })
-/* clang-format on */
-
-#define RAWPMU_REGION_OPEN(region)                               \
-	do {                                                     \
-		struct rawpmu_region *rawpmu_self;               \
-		rawpmu_region_enter(&(region));                  \
-		RAWPMU_REGION_READ(region, before, rawpmu_self); \
-	} while (0)
+		  [counts] "i"(offsetof(struct rawpmu_region, before)) \
+		: "rax", "rcx", "rdx", "rsi", "cc", "memory"); \
+})
 
 /* The call's argument comes out of the reads, so nothing is hoisted above them. */
-#define RAWPMU_REGION_CLOSE(region)                             \
-	do {                                                    \
-		struct rawpmu_region *rawpmu_self;              \
-		RAWPMU_REGION_READ(region, after, rawpmu_self); \
-		rawpmu_region_leave(rawpmu_self);               \
-	} while (0)
+#define RAWPMU_REGION_CLOSE(region) __extension__({ \
+	struct rawpmu_region *rawpmu_self; \
+	__asm__ __volatile__(RAWPMU_REGION_READS \
+		: "=&S"(rawpmu_self) \
+		: [state] "m"(region), \
+		  [indexes] "i"(offsetof(struct rawpmu_region, indexes)), \
+		  [counts] "i"(offsetof(struct rawpmu_region, after)) \
+		: "rax", "rcx", "rdx", "cc", "memory"); \
+	rawpmu_region_leave(rawpmu_self); \
+})
+/* clang-format on */
 
 #define RAWPMU_REGION_COUNT(counter) \
 	__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
