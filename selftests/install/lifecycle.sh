@@ -78,10 +78,13 @@ lintian_finds_no_error() {
 }
 
 # install_packages FOLDER
+#
+# DKMS favours the running kernel and later ones, so hide this machine's version.
 install_packages() {
 	rm -rf "${root:?}$home/debs"
 	cp -r "$1" "$root$home/debs"
-	inside sh -c "apt-get -q -y --no-install-recommends install $home/debs/*.deb"
+	inside setarch --uname-2.6 \
+		sh -c "apt-get -q -y --no-install-recommends install $home/debs/*.deb"
 }
 
 packages_install() {

@@ -31,7 +31,7 @@ bootstrap() {
 	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' \
 		'Origin: Debian' 'Identifier: Packages' 'Component: main' |
 		awk '$3 !~ /backports/' | sort -u |
-		mmdebstrap --mode=root --variant=apt --include=initramfs-tools,procps \
+		unshare --mount mmdebstrap --mode=root --variant=apt --include=initramfs-tools,procps \
 			--aptopt="$(apt-config dump Acquire::http::Proxy Acquire::https::Proxy)"$'\nAcquire::Retries "3";' \
 			--dpkgopt=force-unsafe-io \
 			--dpkgopt='path-exclude=*/lib/modules/*/kernel/*' '' "$root" -
