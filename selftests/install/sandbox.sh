@@ -45,6 +45,7 @@ bootstrap() {
 # Prints the name of every file, less those that the system's own tools keep.
 list_files() {
 	(cd "$root" && find . \( -path ./home -o -path ./run -o -path ./var/cache -o \
-		-path ./var/log -o -path ./var/lib/apt -o -path './var/lib/dkms/mok.*' \) -prune \
+		-path ./var/log -o -path ./var/lib/apt -o -path './var/lib/dkms/mok.*' -o \
+		-path './initrd.img*' \) -prune \
 		-o -print | sort)
 }
