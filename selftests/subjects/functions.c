@@ -112,7 +112,7 @@ void crash_in_libc(void)
 
 void recurse(void)
 {
-	volatile char frame[2000];
+	volatile char frame[4000];
 
 	frame[0] = 1;
 	if (two)

@@ -55,8 +55,9 @@ PMU_TEST(an_accident_names_the_function_and_offset)
 		EXPECT_REFUSAL(call_in_object("endless", "--ring", *ring,
 					      "--timeout", "300ms"),
 			       3, "timed out at endless+0x1:");
-		EXPECT_REFUSAL(call_in_object("recurse", "--ring", *ring), 3,
-			       "page fault at recurse+0x");
+		EXPECT_REFUSAL(call_in_object("recurse", "--ring", *ring,
+					      "--timeout", "5s"),
+			       3, "page fault at recurse+0x");
 	}
 	EXPECT_REFUSAL(call_in_object("spin", "--setup", "write_null"), 3,
 		       "page fault at write_null+0x", "writing address 0x0");
@@ -88,7 +89,7 @@ PMU_TEST(a_static_function_is_swept_as_windows_saves_it)
 PMU_TEST(code_offset_moves_the_function)
 {
 	const char *text =
-		"void f(void) { void (*volatile self)(void) = f; long n = (long)self % 64;"
+		"void f(void) { void (*volatile self)(void) = f; long n = (long)self & 63;"
 		"asm volatile(\"1: dec %0; jnz 1b\" : \"+r\"(n)); }";
 	json_t *report = process_json(call_in_text(
 		text, "f", "--code-offset", "37", "--cflags", "-O0", "--json"));
@@ -97,6 +98,37 @@ PMU_TEST(code_offset_moves_the_function)
 	EXPECT_TRUE(warns_of(report, "not optimised"));
 	EXPECT_REFUSAL(call_in_object("spin", "--code-offset", "37"), 2,
 		       "cannot move spin");
+}
+
+PMU_TEST(a_longer_path_now_and_then_is_put_down_to_different_work)
+{
+	json_t *report = process_json(
+		call_in_object("every_tenth", "-n", "1000", "--json"));
+	json_t *explanation = json_object_get(report, "explanation");
+
+	EXPECT_STREQ("groups", text_at(explanation, "verdict"));
+	EXPECT_STREQ("work", text_at(explanation, "lead"));
+}
+
+PMU_TEST(a_saved_result_has_the_code_and_how_it_was_built)
+{
+	const char *text = "volatile int v; void f(void) { v = 0x1234; }";
+	char path[] = "/tmp/rawpmu-XXXXXX";
+	json_t *code;
+
+	close(mkstemp(path));
+	EXPECT_EQ(
+		0,
+		call_in_text(text, "f", "--cflags", "-O1", "-o", path).status);
+	code = json_object_get(
+		json_array_get(
+			json_object_get(tool_json("report", path), "parts"), 0),
+		"code");
+	unlink(path);
+	EXPECT_STREQ(text, text_at(code, "source"));
+	EXPECT_CONTAINS(text_at(code, "disassembly"), "0x1234");
+	EXPECT_CONTAINS(text_at(code, "flags"), " -O1");
+	EXPECT_CONTAINS(text_at(code, "compiler"), "cc");
 }
 
 PMU_TEST(work_that_was_optimised_away_is_pointed_out)

@@ -8,6 +8,8 @@ SECTIONS
 	. = rawpmu_data_address;
 	.data : { *(.data .data.*) }
 	.got : { *(.got .got.*) }
+	/* Nothing would run these, so they are kept in order to be refused. */
+	.init_array : { KEEP(*(.init_array .init_array.* .ctors .ctors.*)) }
 	.bss : { *(.bss .bss.* COMMON) }
 	/DISCARD/ : { *(.eh_frame .eh_frame_hdr .note .note.*) }
 }
