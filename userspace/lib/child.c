@@ -182,10 +182,12 @@ static void end_descendants(struct rawpmu_child *child)
 
 	rawpmu_descendants_signal(child->keeper, SIGTERM);
 	send(child->socket, "", 1, MSG_NOSIGNAL);
-	while (poll(&hang_up, 1, patience) <= 0) {
-		/* By its pid too, for a kernel that lists no children. */
+	for (int tries = 0; poll(&hang_up, 1, patience) <= 0; tries++) {
+		/* Both are for a kernel that lists no children in /proc. */
 		if (!rawpmu_child_wait(child, 0))
 			kill(child->pid, SIGKILL);
+		if (tries == GRACE_MS / KILL_REPEAT_MS)
+			kill(child->keeper, SIGKILL);
 		rawpmu_descendants_signal(child->keeper, SIGKILL);
 		patience = KILL_REPEAT_MS;
 	}
