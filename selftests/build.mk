@@ -128,6 +128,6 @@ soak: KERNELS += debug
 soak:
 	$(call set-up,$(BUILD)/selftests/soak $(call modules-for,$(KERNELS)))
 	@set -e; for kernel in $(KERNELS); do \
-		$(call in-guest,$$kernel,--timeout 0) $(BUILD)/selftests/soak; done
+		$(call in-guest,$$kernel,--timeout 0 --append clearcpuid=erms) $(BUILD)/selftests/soak; done
 
 .PHONY: FORCE test test-unstable test-hardware demo shell bench soak

@@ -70,6 +70,7 @@ for shape in $shapes; do
 	done
 	[[ $shape != "$rt_shape" || -z ${RT_KERNEL:-} ]] || start_machine "$shape" "$RT_KERNEL"
 done
+start_job readme selftests/install/readme.sh "$build"
 start_job unit env RAWPMU_BUILD="$build" RAWPMU="$build/rawpmu" selftests/run-programs.sh unit
 start_job install selftests/install/quick.sh "$build"
 wait
