@@ -59,6 +59,24 @@ PMU_TEST(a_cpu_list_gives_one_table)
 	EXPECT_EQ(0, number_at(event_of(report, "cpu 0", "branches"), "cpu"));
 }
 
+PMU_TEST(a_hybrid_cpu_defaults_to_a_p_core_and_a_list_spans_both_types)
+{
+	struct process usual;
+	json_t *both;
+
+	NEEDS(shape_is("alderlake"), "only in the test machine, as alderlake");
+	usual = tool("run", "--probe", "builtin-empty", BRIEFLY);
+	EXPECT_CONTAINS(usual.out, "CPU 0 (P-core)");
+	both = tool_json("run", "--probe", "builtin-loop-1000", BRIEFLY,
+			 "--cpu", "0,1", "-e", "baclears.any,slots");
+	EXPECT_EQ(3, json_array_size(json_object_get(both, "events")));
+	EXPECT_EQ(0x430160, number_at(event_of(both, "cpu 0", "baclears.any"),
+				      "selector"));
+	EXPECT_EQ(0x4301e6, number_at(event_of(both, "cpu 1", "baclears.any"),
+				      "selector"));
+	EXPECT_TRUE(warns_of(both, "slots exists only on the P-cores"));
+}
+
 PMU_TEST(the_selftest_passes)
 {
 	struct process run = tool("selftest");

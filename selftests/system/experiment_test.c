@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A partner CPU, sweeps and switches. A snippet tells a value by its branches. */
 #include <librawpmu.h>
+#include <sched.h>
+#include <sys/mount.h>
 
 #include "fixture.h"
 #include "subjects.h"
@@ -33,6 +35,21 @@ PMU_TEST(every_sample_sees_exactly_one_turn_of_the_partner)
 	EXPECT_EQ(0, number_at(partner, "cpu"));
 	EXPECT_EQ(json_is_true(json_object_get(partner, "smt_sibling")),
 		  warns_of(report, "SMT sibling of"));
+}
+
+PMU_TEST(a_partner_on_the_same_core_is_pointed_out)
+{
+	NEEDS_TEST_MACHINE("it makes up a topology");
+	ASSERT_EQ(0, unshare(CLONE_NEWNS) ||
+			     mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	/* This file says "0-1". */
+	ASSERT_EQ(
+		0,
+		mount("/sys/devices/system/cpu/online",
+		      "/sys/devices/system/cpu/cpu0/topology/thread_siblings_list",
+		      NULL, MS_BIND, NULL));
+	EXPECT_CONTAINS(with_partner("nop", "--asm", "nop").err,
+			"CPU 0, is an SMT sibling");
 }
 
 PMU_TEST(each_guards_the_other)
