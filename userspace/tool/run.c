@@ -11,7 +11,7 @@ static const struct request_option options[] = {
 	{ "setup", "FN", OPTION_TEXT, FIELD(setup_function), "is called before each sample, and is not counted" },
 	{ "cflags", "FLAGS", OPTION_TEXT, FIELD(cflags), "for the compiler, after -O2" },
 	{ "probe", "NAME", OPTION_TEXT, FIELD(probe), "kernel code, as listed in /sys/kernel/rawpmu/probes" },
-	{ "ring", "N", OPTION_NUMBER, FIELD(ring), "0, or 3 for a process that has libc (0)" },
+	{ "ring", "0|3", OPTION_NUMBER, FIELD(ring), "3 is a child process, which has libc (0)" },
 	{ "unroll", "N", OPTION_NUMBER, FIELD(unroll), "copies or calls (100 for a snippet with no partner, or 1)" },
 	{ "loop", "N", OPTION_NUMBER, FIELD(loop), "repeat the copies N times, counting in R15 (no loop)" },
 	{ "samples", "N", OPTION_NUMBER, FIELD(samples), "in each launch (1000)", 'n' },
