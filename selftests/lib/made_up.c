@@ -182,7 +182,7 @@ json_t *printed_json(const struct rawpmu_result *result)
 	return report;
 }
 
-static char scratch[] = "/tmp/rawpmu-test-XXXXXX";
+static char scratch[32] = "/tmp/rawpmu-test-XXXXXX";
 
 static int remove_entry(const char *path, const struct stat *file, int kind,
 			struct FTW *walk)
@@ -228,7 +228,7 @@ bool says(const char *text, const char *words)
 
 	must(flat);
 	for (const char *c = text; *c; c++)
-		if (!strchr(" \n", *c))
+		if (*c != ' ' && *c != '\n')
 			*to++ = *c;
 		else if (to > flat && to[-1] != ' ')
 			*to++ = ' ';

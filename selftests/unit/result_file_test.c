@@ -71,7 +71,7 @@ static struct rawpmu_result *rich_result(size_t samples)
 		.count = 1,
 		.registers = { { 0x38e, 0, 1ULL << 63 | 1 } }
 	};
-	strcpy(part->plan.list, "haswell v35");
+	snprintf(part->plan.list, sizeof(part->plan.list), "haswell v35");
 	rawpmu_result_warn(result, &error, "a warning from the run");
 	return made_up_finish(result);
 }

@@ -92,15 +92,15 @@ static enum rawpmu_status check_file(const char *path,
 /* Neither need exist yet. */
 static bool are_one_place(const char *a, const char *b)
 {
-	const char *names[] = { basename(a), basename(b) };
+	const char *name_a = basename(a), *name_b = basename(b);
 	char folders[2][PATH_MAX];
 	struct stat other;
 
 	if (!stat(b, &other))
 		return is_file(a, &other);
-	snprintf(folders[0], PATH_MAX, "%.*s.", (int)(names[0] - a), a);
-	snprintf(folders[1], PATH_MAX, "%.*s.", (int)(names[1] - b), b);
-	return !strcmp(names[0], names[1]) && !stat(folders[1], &other) &&
+	snprintf(folders[0], PATH_MAX, "%.*s.", (int)(name_a - a), a);
+	snprintf(folders[1], PATH_MAX, "%.*s.", (int)(name_b - b), b);
+	return !strcmp(name_a, name_b) && !stat(folders[1], &other) &&
 	       is_file(folders[0], &other);
 }
 

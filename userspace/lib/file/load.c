@@ -285,9 +285,9 @@ static enum rawpmu_status read_mapping(const char *path,
 	return rawpmu_result_derive(result, error);
 }
 
-static enum rawpmu_status map(const char *path, int fd,
-			      struct rawpmu_result *result,
-			      struct rawpmu_error *error)
+static enum rawpmu_status map_file(const char *path, int fd,
+				   struct rawpmu_result *result,
+				   struct rawpmu_error *error)
 {
 	struct stat file;
 	void *mapping;
@@ -322,7 +322,7 @@ enum rawpmu_status rawpmu_result_load(const char *path,
 	if (fd < 0)
 		return rawpmu_bad_input(error, "cannot open %s: %m", path);
 	*result = rawpmu_result_new();
-	status = *result ? map(path, fd, *result, error) :
+	status = *result ? map_file(path, fd, *result, error) :
 			   rawpmu_no_memory(error);
 	close(fd);
 	if (status) {

@@ -138,12 +138,12 @@ static void draw_dots(uint32_t dots[DOTS_ACROSS][DOTS_UP + 1], size_t a_column,
 {
 	static const char *const classes[] = { "'data faint'", "data", "far" };
 
-	for (int class = 0; class < 3; class ++) {
-		fprintf(out, "<path class=%s d='", classes[class]);
+	for (int shade = 0; shade < 3; shade++) {
+		fprintf(out, "<path class=%s d='", classes[shade]);
 		for (int x = 0; x < DOTS_ACROSS; x++)
 			for (int y = 0; y <= DOTS_UP; y++)
 				if (dots[x][y] &&
-				    class == (y == DOTS_UP ?
+				    shade == (y == DOTS_UP ?
 						      2 :
 						      dots[x][y] >
 							      a_column /
@@ -170,10 +170,10 @@ void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out)
 			       histogram->overhead;
 		double up = count < top ? (count - y.low) / (y.high - y.low) :
 					  1;
+		int row = (int)(fmin(fmax(up, 0), 1) * DOTS_UP);
 
 		if (!rawpmu_values_void(values, i))
-			dots[dot_across(i, values->end)]
-			    [(int)(fmin(fmax(up, 0), 1) * DOTS_UP)]++;
+			dots[dot_across(i, values->end)][row]++;
 	}
 	begin_chart(&x, &y, out);
 	draw_launches(values, out);

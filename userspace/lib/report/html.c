@@ -33,9 +33,9 @@ static void put_element(struct rawpmu_page *page, const char *tag,
 	fprintf(page->out, "</%s>\n", tag);
 }
 
-static void put_box(struct rawpmu_page *page, const char *class)
+static void put_box(struct rawpmu_page *page, const char *kind)
 {
-	fprintf(page->out, "<div class=%s>", class);
+	fprintf(page->out, "<div class=%s>", kind);
 	rawpmu_page_end_paragraph(page);
 	fputs("</div>\n", page->out);
 }

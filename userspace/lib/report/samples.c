@@ -19,16 +19,15 @@ struct source {
 	struct rawpmu_column columns[MOST_FIELDS];
 };
 
-struct export
-{
+struct listing {
 	FILE *out;
 	json_t *titles; /* for CSV: an object whose keys are all fields' names */
 	size_t series;
 };
 
-typedef bool source_fn(struct export *export, const struct source *source);
+typedef bool source_fn(struct listing *listing, const struct source *source);
 
-static bool visit(struct export *export, struct source *source, source_fn *fn)
+static bool visit(struct listing *listing, struct source *source, source_fn *fn)
 {
 	bool done;
 
@@ -39,27 +38,27 @@ static bool visit(struct export *export, struct source *source, source_fn *fn)
 	source->names = rawpmu_column_names(&source->part->plan, source->pass);
 	for (size_t i = 0; i < json_array_size(source->names); i++)
 		source->columns[i] = rawpmu_series_column(source->series, i);
-	done = source->names && fn(export, source);
+	done = source->names && fn(listing, source);
 	json_decref(source->names);
-	export->series++;
+	listing->series++;
 	return done;
 }
 
-static bool visit_all(const struct rawpmu_result *result, struct export *export,
-		      source_fn *fn)
+static bool visit_all(const struct rawpmu_result *result,
+		      struct listing *listing, source_fn *fn)
 {
-	struct source s;
+	struct source s = {};
 
 	for (s.part = result->parts;
 	     s.part < result->parts + result->part_count; s.part++)
 		for (s.pass = 0; s.pass < s.part->plan.pass_count; s.pass++)
 			for (s.role = 0; s.role < RAWPMU_ROLES; s.role++)
-				if (!visit(export, &s, fn))
+				if (!visit(listing, &s, fn))
 					return false;
 	return true;
 }
 
-static bool print_json(struct export *export, const struct source *source)
+static bool print_json(struct listing *listing, const struct source *source)
 {
 	json_t *head = json_pack("{so, si, si, ss, sO}", "label",
 				 rawpmu_json_text(source->part->label), "cpu",
@@ -68,11 +67,11 @@ static bool print_json(struct export *export, const struct source *source)
 				 rawpmu_role_names[source->role], "columns",
 				 source->names);
 	const size_t fields = json_array_size(source->names);
-	FILE *out = export->out;
+	FILE *out = listing->out;
 
 	if (!head)
 		return false;
-	fputs(export->series ? ",\n{" : "\n{", out);
+	fputs(listing->series ? ",\n{" : "\n{", out);
 	json_dumpf(head, out, JSON_EMBED);
 	json_decref(head);
 	fputs(", \"rows\": [", out);
@@ -89,44 +88,47 @@ static bool print_json(struct export *export, const struct source *source)
 
 bool rawpmu_report_samples_json(const struct rawpmu_result *result, FILE *out)
 {
-	struct export export = { .out = out };
+	struct listing listing = { .out = out };
 
 	fprintf(out, "{\"format\": %d, \"series\": [", RAWPMU_JSON_FORMAT);
-	if (!visit_all(result, &export, print_json))
+	if (!visit_all(result, &listing, print_json))
 		return false;
 	fputs("]}\n", out);
 	return true;
 }
 
 /* Each title's value is its place in a row. */
-static bool collect_titles(struct export *export, const struct source *source)
+static bool collect_titles(struct listing *listing, const struct source *source)
 {
 	json_t *name;
 	size_t i;
 
 	json_array_foreach(source->names, i, name) {
-		json_int_t place = (json_int_t)json_object_size(export->titles);
+		json_int_t place =
+			(json_int_t)json_object_size(listing->titles);
 
-		if (!json_object_get(export->titles, json_string_value(name)) &&
-		    json_object_set_new(export->titles, json_string_value(name),
+		if (!json_object_get(listing->titles,
+				     json_string_value(name)) &&
+		    json_object_set_new(listing->titles,
+					json_string_value(name),
 					json_integer(place)))
 			return false;
 	}
 	return true;
 }
 
-static bool print_csv(struct export *export, const struct source *source)
+static bool print_csv(struct listing *listing, const struct source *source)
 {
-	const size_t places = json_object_size(export->titles);
+	const size_t places = json_object_size(listing->titles);
 	struct rawpmu_column *row = calloc(places, sizeof(*row));
-	FILE *out = export->out;
+	FILE *out = listing->out;
 	json_t *name;
 	size_t i;
 
 	if (!row)
 		return false;
 	json_array_foreach(source->names, i, name) {
-		json_t *place = json_object_get(export->titles,
+		json_t *place = json_object_get(listing->titles,
 						json_string_value(name));
 
 		row[json_integer_value(place)] = source->columns[i];
@@ -152,19 +154,20 @@ static bool print_csv(struct export *export, const struct source *source)
 
 bool rawpmu_report_samples_csv(const struct rawpmu_result *result, FILE *out)
 {
-	struct export export = { .out = out, .titles = json_object() };
-	bool done = export.titles && visit_all(result, &export, collect_titles);
-	size_t left = json_object_size(export.titles);
+	struct listing listing = { .out = out, .titles = json_object() };
+	bool done = listing.titles &&
+		    visit_all(result, &listing, collect_titles);
+	size_t left = json_object_size(listing.titles);
 	const char *title;
 	json_t *place;
 
 	if (done) {
 		fputs("label,cpu,pass,role,void,", out);
-		json_object_foreach(export.titles, title, place) {
+		json_object_foreach(listing.titles, title, place) {
 			rawpmu_csv_text(title, --left ? ',' : '\n', out);
 		}
-		done = visit_all(result, &export, print_csv);
+		done = visit_all(result, &listing, print_csv);
 	}
-	json_decref(export.titles);
+	json_decref(listing.titles);
 	return done;
 }
