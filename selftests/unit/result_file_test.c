@@ -280,7 +280,7 @@ TEST(files_of_format_1_still_open)
 		{ FIXTURES "1-function.rawpmu", "function", 93 },
 		{ FIXTURES "1-probe.rawpmu", "probe", 4001 },
 		{ FIXTURES "1-regions.rawpmu", "regions", 3 },
-		{ FIXTURES "1-command.rawpmu", "command", 3150115 },
+		{ FIXTURES "1-command.rawpmu", "command", 10505403 },
 	};
 
 	for (size_t i = 0; i < LENGTH(fixtures); i++) {

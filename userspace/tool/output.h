@@ -14,12 +14,13 @@ enum {
 };
 
 /* clang-format off */
-#define OUTPUT_LONG_OPTIONS \
+#define OUTPUT_LIST(...) __VA_ARGS__
+#define OUTPUT_LONG_OPTIONS OUTPUT_LIST( \
 	{ "all-samples", no_argument, NULL, OPT_ALL_SAMPLES }, \
 	{ "csv", no_argument, NULL, OPT_CSV }, \
 	{ "html", required_argument, NULL, OPT_HTML }, \
 	{ "json", no_argument, NULL, OPT_JSON }, \
-	{ "output", required_argument, NULL, 'o' }
+	{ "output", required_argument, NULL, 'o' })
 /* clang-format on */
 
 #define OUTPUT_USAGE                                                               \

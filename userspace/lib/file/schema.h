@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The header's plain members: one table a struct, for writing and reading. */
+/*
+ * The header's plain members: one table a struct, for writing and reading.
+ * All are required, so one that is added after a release needs a default.
+ */
 #ifndef RAWPMU_LIB_FILE_SCHEMA_H
 #define RAWPMU_LIB_FILE_SCHEMA_H
 

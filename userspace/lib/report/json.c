@@ -12,7 +12,7 @@ static json_t *count_json(uint64_t count)
 static json_t *event_json(const struct rawpmu_summary *event)
 {
 	const struct rawpmu_counter *counter = &event->counter;
-	const bool has_overhead = !isnan(event->overhead);
+	const bool has_overhead = event->overhead < 0x1p63; /* not NaN */
 
 	/* clang-format off */
 	return json_pack(
