@@ -120,6 +120,8 @@ static bool collect_titles(struct listing *listing, const struct source *source)
 static bool print_csv(struct listing *listing, const struct source *source)
 {
 	const size_t places = json_object_size(listing->titles);
+	const struct rawpmu_column flags =
+		rawpmu_series_column(source->series, RAWPMU_FIELD_FLAGS);
 	struct rawpmu_column *row = calloc(places, sizeof(*row));
 	FILE *out = listing->out;
 	json_t *name;
@@ -137,9 +139,7 @@ static bool print_csv(struct listing *listing, const struct source *source)
 		rawpmu_csv_text(source->part->label, ',', out);
 		fprintf(out, "%u,%zu,%s,%d", source->part->cpu.cpu,
 			source->pass, rawpmu_role_names[source->role],
-			!!(rawpmu_column_at(
-				   &source->columns[RAWPMU_FIELD_FLAGS], i) &
-			   RAWPMU_SAMPLE_VOID));
+			!!(rawpmu_column_at(&flags, i) & RAWPMU_SAMPLE_VOID));
 		for (size_t n = 0; n < places; n++) {
 			fputc(',', out);
 			if (row[n].data)
