@@ -2,9 +2,12 @@
 /* CPUID, RDMSR, WRMSR, RDPMC and RDTSC, passed on to the part of the model that knows. */
 #include "model.h"
 
+#include "exec/cpu_ldst.h"
+#include "exec/exec-all.h"
 #include "qemu/timer.h"
 #include "tcg/helper-tcg.h"
 
+#define OPCODE_INT3 0xcc
 #define CPUID_POWER_MANAGEMENT 0x80000007
 #define FIRST_MSR_OF_PERFMON_V6 0x1900
 #define FIRST_AMD_MSR 0xc0010000
@@ -129,4 +132,17 @@ void model_rdpmc(CPUX86State *env, uintptr_t host_pc)
 							&value))
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
 	set_edx_eax(env, value);
+}
+
+/*
+ * QEMU can keep a block that one CPU translates while another rewrites it. When
+ * Linux patches its text, that leaves an INT3 which nobody expects: an oops.
+ */
+void model_drop_stale_int3(CPUX86State *env, int vector, int length)
+{
+	if (vector != EXCP03_INT3 || length != 1 ||
+	    cpu_ldub_code(env, env->segs[R_CS].base + env->eip) == OPCODE_INT3)
+		return;
+	tb_flush(env_cpu(env));
+	cpu_loop_exit(env_cpu(env));
 }

@@ -14,6 +14,9 @@ void model_rdpmc(CPUX86State *env, uintptr_t host_pc);
 
 uint64_t model_tsc(void);
 
+/* Does not return if the INT3 being executed is no longer in memory. */
+void model_drop_stale_int3(CPUX86State *env, int vector, int length);
+
 /* The bits of CR4 that the model adds to QEMU's. */
 uint64_t model_cr4_bits(CPUX86State *env);
 
