@@ -20,7 +20,7 @@ struct counting {
 	size_t pass;
 	uint16_t launch;
 	struct rawpmu_snapshot *last; /* for each part */
-	struct rawpmu_activity before, after;
+	struct rawpmu_activity before, after, at_exit;
 };
 
 static bool has_pass(const struct counting *counting, size_t part)
@@ -172,7 +172,7 @@ static void add_totals(const struct counting *counting,
 	totals->kernel_seconds += kernel;
 	totals->context_switches += usage->ru_nvcsw + usage->ru_nivcsw;
 	totals->page_faults += usage->ru_minflt + usage->ru_majflt;
-	totals->other_tasks_seconds += counting->after.task_seconds -
+	totals->other_tasks_seconds += counting->at_exit.task_seconds -
 				       counting->before.task_seconds - user -
 				       kernel;
 	for (struct rawpmu_part *part = result->parts;
@@ -192,6 +192,9 @@ static enum rawpmu_status run_once(struct counting *counting,
 	if (rawpmu_command_create(&command, job, launch, error) ||
 	    rawpmu_command_finish(
 		    &command, count_command(counting, &command, error), error))
+		return error->status;
+	/* Its own time runs to its exit, which --duration puts after the counts. */
+	if (rawpmu_activity_read(&job->measured, &counting->at_exit, error))
 		return error->status;
 	add_totals(counting, &command.child.usage);
 	job->done++;

@@ -175,7 +175,7 @@ static void say_command(struct rawpmu_page *page,
 			   result->parts->plan.pass_count > 1 ? " a pass" : "");
 	rawpmu_say(
 		page,
-		"%.3f s, of which the command had %.3f s user and %.3f s kernel.",
+		"Counted for %.3f s. To its exit, the command had %.3f s user and %.3f s kernel.",
 		totals->seconds, totals->user_seconds, totals->kernel_seconds);
 	rawpmu_page_end_paragraph(page);
 	rawpmu_say(
