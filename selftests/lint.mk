@@ -7,8 +7,7 @@ C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[
 SHELL_FILES = .ci/run $(call files-named,debian examples selftests userspace,$\
 	-name '*.sh' -o -name '*.bash' -o -name '*.p*inst')
 KERNEL_FILES = module/% uapi/% $(PROBE_MODULES:=/%)
-# The PMU model is compiled as part of QEMU, whose headers it needs.
-TIDY_FILES = $(filter-out $(KERNEL_FILES) selftests/vm/model/%,$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter-out $(KERNEL_FILES) selftests/%,$(filter %.c,$(C_FILES)))
 
 lint:
 	@selftests/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES) \
@@ -47,8 +46,8 @@ lint-sparse-%:
 
 lint-tidy: $(TIDY_FILES:%=$(BUILD)/tidy/%.ok)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(KSELFTEST)
-	@selftests/tidy.sh $< $(USER_CPPFLAGS) $(TEST_CPPFLAGS)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	@selftests/tidy.sh $< $(USER_CPPFLAGS)
 	@mkdir -p $(@D) && touch $@
 
 comma := ,

@@ -4,7 +4,7 @@
 # Usage: readme.sh BUILD
 # Runs the README's commands as they are written, in a copy of the checkout: those
 # that build, here; the others, in the test machine.
-# shellcheck source-path=SCRIPTDIR disable=SC2317 # check calls the tests
+# shellcheck source-path=SCRIPTDIR disable=SC2317,SC2016 # check calls the tests; backticks are Markdown
 set -u
 
 source "$(dirname "${BASH_SOURCE[0]}")/check.sh"

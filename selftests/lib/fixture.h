@@ -22,10 +22,10 @@
 	NEEDS(in_test_machine(), "only in the test machine: " why)
 
 #define EXPECT_CONTAINS(text, part)                            \
-	do {                                                   \
+	({                                                     \
 		EXPECT_NE(NULL, strstr(text, part))            \
 		TH_LOG("\"%s\" is not in \"%s\"", part, text); \
-	} while (0)
+	})
 
 #define EXPECT_ABOUT(expected, seen) EXPECT_TRUE(is_about(expected, seen))
 

@@ -52,6 +52,7 @@ struct runner_memory {
 	uint64_t address; /* of this, in the runner */
 	uint64_t object_address; /* what it adds to the shared object's addresses */
 	struct runner_last_words last_words;
+
 	_Alignas(RUNNER_PAGE_SIZE) uint8_t slots[RUNNER_SLOTS_SIZE];
 	_Alignas(RUNNER_PAGE_SIZE) uint8_t text[]; /* to the end of the file */
 };
