@@ -79,8 +79,10 @@ enum rawpmu_status rawpmu_build(const struct rawpmu_request *request,
 static bool bytes_match(const struct rawpmu_bytes *one,
 			const struct rawpmu_bytes *other)
 {
+	if (!one->data || !other->data)
+		return one->data == other->data;
 	return one->size == other->size &&
-	       (!one->size || !memcmp(one->data, other->data, one->size));
+	       !memcmp(one->data, other->data, one->size);
 }
 
 bool rawpmu_builds_match(const struct rawpmu_build *one,
