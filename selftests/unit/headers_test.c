@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The public headers: their layout, and the compilers that must take them. */
 #include <rawpmu.h>
+#include <rawpmu_region.h>
 
 #include "kselftest_harness.h"
 #include "tool.h"
@@ -38,13 +39,14 @@ TEST(the_abi_keeps_its_sizes)
 	EXPECT_EQ(40, sizeof(struct rawpmu_read));
 	EXPECT_EQ(272, sizeof(struct rawpmu_snapshot));
 	EXPECT_EQ(1056, sizeof(struct rawpmu_registers));
+	EXPECT_EQ(7912, sizeof(struct rawpmu_region_table));
 }
 
 TEST(the_library_is_for_c_and_cplusplus)
 {
 	static const char program[] =
 		"#include <librawpmu.h>\n"
-		"struct rawpmu_request request = RAWPMU_REQUEST_INIT;\n";
+		"int main(void) { struct rawpmu_request request = RAWPMU_REQUEST_INIT; return request.wait; }\n";
 	const char *path = temporary_file(program, strlen(program));
 
 	EXPECT_TRUE(compiles(WORDS("cc", STRICTLY, "-Iuserspace/include",

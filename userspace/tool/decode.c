@@ -61,6 +61,10 @@ static const struct register_kind {
 	{ "IA32_PERF_GLOBAL_STATUS_RESET", INTEL, 0x390, 1, 1,
 	  explain_global_status },
 	{ "PERF_CTL", AMD, 0xc0010200, 6, 2, explain_selector },
+	{ "PERF_CNTR_GLOBAL_STATUS", AMD, 0xc0000300, 1, 1,
+	  explain_global_status },
+	{ "PERF_CNTR_GLOBAL_CTL", AMD, 0xc0000301, 1, 1,
+	  explain_global_control },
 	{ "DATA_SOURCE", INTEL, 0, 1, 1, explain_data_source },
 	{},
 };
