@@ -23,6 +23,7 @@
 static DEFINE_MUTEX(owner_lock);
 
 struct command {
+	/* Also the least accepted, so an argument that grows needs both sizes. */
 	u32 size;
 	u32 flags;
 	int (*permit)(struct rawpmu_head *head);
