@@ -98,6 +98,18 @@ PMU_TEST(cycles_are_plausible)
 	}
 }
 
+/* In the rdpmc window, an interrupt before the batch can use up the headroom. */
+static int sample_until_wrapped(struct bare *bare, int routine)
+{
+	int cause, tries = 5;
+
+	do
+		cause = bare_sample(bare, routine, 1);
+	while (cause == ECANCELED && bare->run.window == RAWPMU_WINDOW_RDPMC &&
+	       --tries);
+	return cause;
+}
+
 PMU_TEST(counts_survive_a_wrap)
 {
 	/* It faults unless counter 0 wraps between its two readings. */
@@ -129,7 +141,7 @@ PMU_TEST(counts_survive_a_wrap)
 		for (int slot = 0; slot < (int)bare.run.set.count; slot++) {
 			uint64_t overhead = bare_count(&bare, 0, slot);
 
-			ASSERT_EQ(0, bare_sample(&bare, 1, 1));
+			ASSERT_EQ(0, sample_until_wrapped(&bare, 1));
 			EXPECT_TRUE(count_is(&bare.info, INSTRUCTIONS,
 					     bare_slot(&bare, 0)->counts[slot],
 					     overhead + instructions));
