@@ -23,13 +23,20 @@ struct rawpmu_column {
 	uint64_t mask, base;
 };
 
-static inline uint64_t rawpmu_column_at(const struct rawpmu_column *column,
-					size_t index)
+static inline uint64_t rawpmu_column_word(const struct rawpmu_column *column,
+					  size_t index)
 {
 	uint64_t word;
 
 	memcpy(&word, column->data + index * column->stride, sizeof(word));
-	return column->base + (word & column->mask);
+	return word;
+}
+
+static inline uint64_t rawpmu_column_at(const struct rawpmu_column *column,
+					size_t index)
+{
+	return column->base +
+	       (rawpmu_column_word(column, index) & column->mask);
 }
 
 struct rawpmu_series {

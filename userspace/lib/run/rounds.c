@@ -7,6 +7,7 @@
 
 #include <sys/param.h>
 
+#define MOST_SLOTS 4096
 #define MIN_ROUNDS 4
 #define MAX_ROUNDS 16
 /* Only the baseline's median is used, and that settles early. */
@@ -23,8 +24,16 @@ static uint32_t rounds_of(const struct rawpmu_job *job)
 {
 	uint32_t samples = job->request.samples;
 
-	return MIN(MAX(MIN(samples, MIN_ROUNDS), samples / RAWPMU_BUFFER_SLOTS),
+	return MIN(MAX(MIN(samples, MIN_ROUNDS), samples / MOST_SLOTS),
 		   MAX_ROUNDS);
+}
+
+/* No more than a round fills, as each page must be cleared and mapped. */
+static uint32_t slots_of(const struct rawpmu_job *job)
+{
+	if (job->request.warmup == RAWPMU_AUTO)
+		return MOST_SLOTS;
+	return MIN(howmany(job->request.samples, rounds_of(job)), MOST_SLOTS);
 }
 
 /* In one launch. */
@@ -98,7 +107,7 @@ static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler,
 	const struct rawpmu_job *job = sampler->job;
 	uint32_t warmup = job->request.warmup, rounds = rounds_of(job);
 
-	if (rawpmu_routines_prepare(sampler, error))
+	if (rawpmu_routines_prepare(sampler, slots_of(job), error))
 		return error->status;
 	if (warmup == RAWPMU_AUTO) {
 		if (!sampler->pass && rawpmu_warm_up(sampler, error))

@@ -127,6 +127,7 @@ static void describe_code(const struct rawpmu_request *request,
 }
 
 enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
+					   uint32_t capacity,
 					   struct rawpmu_error *error)
 {
 	const struct rawpmu_request *request = &sampler->job->request;
@@ -137,9 +138,7 @@ enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
 		.head.size = sizeof(sampler->run),
 		.cpu = part->cpu.cpu,
 		.window = request->window,
-		.capacity = request->warmup == RAWPMU_AUTO ?
-				    RAWPMU_BUFFER_SLOTS :
-				    MIN(request->samples, RAWPMU_BUFFER_SLOTS),
+		.capacity = capacity,
 		.routine_count = RAWPMU_ROLE_HALF,
 		.set = part->plan.passes[sampler->pass].set,
 	};

@@ -6,8 +6,6 @@
 #include "lib/code/code.h"
 #include "lib/job.h"
 
-#define RAWPMU_BUFFER_SLOTS 4096
-
 struct rawpmu_sampler {
 	struct rawpmu_job *job;
 	const struct rawpmu_build *build;
@@ -44,6 +42,7 @@ enum rawpmu_status rawpmu_routines_fit(const struct rawpmu_request *request,
 				       uint32_t arena_size,
 				       struct rawpmu_error *error);
 enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
+					   uint32_t capacity,
 					   struct rawpmu_error *error);
 
 /* rounds.c. The first makes room for all launches, before the claim. */

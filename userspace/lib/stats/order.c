@@ -13,17 +13,17 @@ struct range {
 	size_t below;
 };
 
-/* Exact counts are usual, and this is the cheapest look at them. */
-static bool is_constant(const struct rawpmu_values *values)
+/* Exact counts are usual, and whole words are the cheapest look at them. */
+static bool has_equal_words(const struct rawpmu_values *values)
 {
 	const struct rawpmu_column column = values->column;
-	const uint64_t first = rawpmu_column_at(&column, values->first);
+	const uint64_t first = rawpmu_column_word(&column, values->first);
 
 	if (!column.stride)
 		return true;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 	for (size_t i = values->first; i < values->end; i++)
-		if (rawpmu_column_at(&column, i) != first)
+		if (rawpmu_column_word(&column, i) != first)
 			return false;
 	return true;
 }
@@ -33,7 +33,7 @@ static struct range range_of(const struct rawpmu_values *view)
 	const struct rawpmu_values values = *view;
 	struct range range = { .low = UINT64_MAX };
 
-	if (is_constant(view)) {
+	if (has_equal_words(view)) {
 		range.low = rawpmu_column_at(&values.column, values.first);
 		range.high = range.low;
 		return range;
