@@ -21,24 +21,39 @@ static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
 	return run->partnered_routines & BIT(routine);
 }
 
-/* Adds what only the whole batch shows, and returns how many samples are void. */
-static u32 flag_samples(const struct rawpmu_batch *batch, bool tampered)
+static struct rawpmu_sample *sample_at(const struct rawpmu_batch *batch,
+				       size_t index)
+{
+	return batch->slots + index * batch->sample_size;
+}
+
+/* Adds what only the whole batch shows. */
+static void flag_samples(const struct rawpmu_batch *batch, bool tampered)
 {
 	const struct rawpmu_outcome *outcome = &batch->outcome;
-	void *end = batch->slots + (u64)batch->taken * batch->sample_size;
-	struct rawpmu_sample *sample;
-	u32 disturbed = 0;
+	size_t i;
 
-	for (sample = batch->slots; (void *)sample < end;
-	     sample = (void *)sample + batch->sample_size) {
+	if (!tampered && !outcome->last_nmi)
+		return;
+	for (i = 0; i < batch->taken; i++) {
+		struct rawpmu_sample *sample = sample_at(batch, i);
+
 		if (tampered)
 			sample->flags |= RAWPMU_SAMPLE_TAMPERED;
 		if (sample->tsc <= outcome->last_nmi &&
 		    sample->tsc + sample->ticks >= outcome->first_nmi)
 			sample->flags |= RAWPMU_SAMPLE_NMI;
-		disturbed += !!(sample->flags & RAWPMU_SAMPLE_VOID);
 	}
-	return disturbed;
+}
+
+static u32 count_void(const struct rawpmu_batch *batch)
+{
+	u32 count = 0;
+	size_t i;
+
+	for (i = 0; i < batch->taken; i++)
+		count += !!(sample_at(batch, i)->flags & RAWPMU_SAMPLE_VOID);
+	return count;
 }
 
 /* `probe` is NULL for uploaded code. Returns an errno, or how many are void. */
@@ -61,7 +76,8 @@ static int run_batch(struct rawpmu_run *run, unsigned int routine,
 		rawpmu_lane_run(&run->measured, &run->layouts[routine], batch);
 	tampered = rawpmu_pmu_was_tampered_with();
 	preempt_enable();
-	return flag_samples(batch, tampered);
+	flag_samples(batch, tampered);
+	return count_void(batch);
 }
 
 static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
@@ -89,8 +105,7 @@ static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
 	batch->wanted = 1;
 	ret = run_batch(run, routine, NULL, batch);
 	if (batch->taken && rawpmu_partner_was_preempted())
-		((struct rawpmu_sample *)batch->slots)->flags |=
-			RAWPMU_SAMPLE_KERNEL_RAN;
+		sample_at(batch, 0)->flags |= RAWPMU_SAMPLE_KERNEL_RAN;
 	return ret;
 }
 

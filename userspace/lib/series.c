@@ -57,6 +57,7 @@ size_t rawpmu_series_tally(const struct rawpmu_series *series,
 	const size_t count = series->count;
 	size_t voided = 0;
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
 		uint64_t flags = rawpmu_column_at(&column, i);
 

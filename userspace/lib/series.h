@@ -87,10 +87,15 @@ struct rawpmu_values
 rawpmu_values_launch_from(const struct rawpmu_values *whole, size_t first);
 bool rawpmu_values_span_launches(const struct rawpmu_values *values);
 
+static inline bool rawpmu_values_have_void(const struct rawpmu_values *values)
+{
+	return values->sound != values->end - values->first;
+}
+
 static inline bool rawpmu_values_void(const struct rawpmu_values *values,
 				      size_t index)
 {
-	return values->sound != values->end - values->first &&
+	return rawpmu_values_have_void(values) &&
 	       (rawpmu_column_at(&values->flags, index) & RAWPMU_SAMPLE_VOID);
 }
 

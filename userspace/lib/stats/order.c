@@ -28,20 +28,17 @@ static bool has_equal_words(const struct rawpmu_values *values)
 	return true;
 }
 
-static struct range range_of(const struct rawpmu_values *view)
+/* `has_void` is a constant in each call, which halves the usual loop. */
+static inline struct range scan_range(const struct rawpmu_values values,
+				      bool has_void)
 {
-	const struct rawpmu_values values = *view;
 	struct range range = { .low = UINT64_MAX };
 
-	if (has_equal_words(view)) {
-		range.low = rawpmu_column_at(&values.column, values.first);
-		range.high = range.low;
-		return range;
-	}
+#pragma GCC unroll 8
 	for (size_t i = values.first; i < values.end; i++) {
 		uint64_t value = rawpmu_column_at(&values.column, i);
 
-		if (rawpmu_values_void(&values, i))
+		if (has_void && rawpmu_values_void(&values, i))
 			continue;
 		range.low = MIN(range.low, value);
 		range.high = MAX(range.high, value);
@@ -49,17 +46,41 @@ static struct range range_of(const struct rawpmu_values *view)
 	return range;
 }
 
+static struct range range_of(const struct rawpmu_values *values)
+{
+	const uint64_t first = rawpmu_column_at(&values->column, values->first);
+
+	if (has_equal_words(values))
+		return (struct range){ .low = first, .high = first };
+	return rawpmu_values_have_void(values) ? scan_range(*values, true) :
+						 scan_range(*values, false);
+}
+
+static inline void fill_histogram(const struct rawpmu_values values,
+				  bool has_void, struct range range,
+				  unsigned int shift, uint32_t *histogram)
+{
+#pragma GCC unroll 8
+	for (size_t i = values.first; i < values.end; i++) {
+		uint64_t offset =
+			rawpmu_column_at(&values.column, i) - range.low;
+
+		if (offset <= range.high - range.low &&
+		    !(has_void && rawpmu_values_void(&values, i)))
+			histogram[offset >> shift]++;
+	}
+}
+
 /*
  * Finds the values at some ascending ranks, all within `range`. A histogram
  * narrows the range of each by up to 12 bits a pass.
  */
-static void select_ranks(const struct rawpmu_values *view, struct range range,
+static void select_ranks(const struct rawpmu_values *values, struct range range,
 			 const size_t *ranks, size_t wanted, uint64_t *found)
 {
-	const struct rawpmu_values values = *view;
 	const uint64_t span = range.high - range.low;
 	const size_t buckets =
-		MIN(MAX(values.sound, FEWEST_BUCKETS), MOST_BUCKETS);
+		MIN(MAX(values->sound, FEWEST_BUCKETS), MOST_BUCKETS);
 	uint32_t histogram[MOST_BUCKETS];
 	unsigned int shift = 0;
 
@@ -71,13 +92,10 @@ static void select_ranks(const struct rawpmu_values *view, struct range range,
 	while (span >> shift >= buckets)
 		shift++;
 	memset(histogram, 0, ((span >> shift) + 1) * sizeof(*histogram));
-	for (size_t i = values.first; i < values.end; i++) {
-		uint64_t offset =
-			rawpmu_column_at(&values.column, i) - range.low;
-
-		if (offset <= span && !rawpmu_values_void(&values, i))
-			histogram[offset >> shift]++;
-	}
+	if (rawpmu_values_have_void(values))
+		fill_histogram(*values, true, range, shift, histogram);
+	else
+		fill_histogram(*values, false, range, shift, histogram);
 
 	for (uint64_t bucket = 0; wanted && bucket <= span >> shift; bucket++) {
 		struct range part = { .low = range.low + (bucket << shift),
@@ -91,7 +109,7 @@ static void select_ranks(const struct rawpmu_values *view, struct range range,
 			continue;
 		part.high = part.low +
 			    MIN((1ULL << shift) - 1, range.high - part.low);
-		select_ranks(view, part, ranks, inside, found);
+		select_ranks(values, part, ranks, inside, found);
 		ranks += inside;
 		found += inside;
 		wanted -= inside;
