@@ -15,6 +15,8 @@
 
 /* The timer tick only ever adds, so the least of several runs is taken. */
 #define TRIES 9
+/* Two short runs differ by little more than their ticks do. */
+#define TRIES_OF_SHORT_RUNS 99
 #define NO_TARGET NAN
 #define SEVEN_EVENTS "instructions,cycles,ref-cycles,branches,r81d0,r82d0,r00c5"
 #define MAIN_JOB                                                               \
@@ -49,11 +51,12 @@ static struct cost retired_so_far(void)
 	return cost;
 }
 
-static struct cost cost_of(void (*job)(const void *), const void *argument)
+static struct cost cost_of(void (*job)(const void *), const void *argument,
+			   int tries)
 {
 	struct cost least;
 
-	for (int try = 0; try < TRIES; try++) {
+	for (int try = 0; try < tries; try++) {
 		struct cost before = retired_so_far(), after;
 
 		job(argument);
@@ -135,10 +138,10 @@ static void sample_nothing(const void *samples)
 	rawpmu_result_free(result);
 }
 
-static void bench_more_samples(uint32_t few, uint32_t many)
+static void bench_more_samples(uint32_t few, uint32_t many, int tries)
 {
-	struct cost less = cost_of(sample_nothing, &few);
-	struct cost each = cost_of(sample_nothing, &many);
+	struct cost less = cost_of(sample_nothing, &few, tries);
+	struct cost each = cost_of(sample_nothing, &many, tries);
 
 	for (int i = 0; i < MODEL_TALLIES; i++)
 		each.of[i] = (each.of[i] - less.of[i]) / (many - few);
@@ -179,7 +182,8 @@ static void run_command(const void *words)
 static void show_command(const char *what, const char *const *words,
 			 double target)
 {
-	show(what, cost_of(run_command, words).of[MODEL_INSTRUCTIONS], target);
+	show(what, cost_of(run_command, words, TRIES).of[MODEL_INSTRUCTIONS],
+	     target);
 }
 
 static void bench_commands(void)
@@ -211,7 +215,9 @@ int main(void)
 	bench_empty_window();
 	bench_empty_region();
 	bench_msr_writes();
-	bench_more_samples(100, 1000);
-	bench_more_samples(1000, 101000);
+	/* Pausing it costs the same for any number of samples, and adds noise. */
+	file_write(WATCHDOG, "0");
+	bench_more_samples(100, 1000, TRIES_OF_SHORT_RUNS);
+	bench_more_samples(1000, 101000, TRIES);
 	return missed;
 }
