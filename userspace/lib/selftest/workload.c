@@ -24,16 +24,30 @@ static const struct {
 	{ "builtin-clock", 1 },
 };
 
-/* A disturbance adds to a loop's counts, and takes time from a spin. */
+static uint64_t total_of(const uint64_t *values, uint32_t count)
+{
+	uint64_t total = 0;
+
+	while (count--)
+		total += values[count];
+	return total;
+}
+
+/*
+ * A disturbance takes time from a spin, and adds to a loop's counts: to only
+ * some of them, if it comes between two reads.
+ */
 static void keep_best(struct rawpmu_workload_counts *counts, int workload,
 		      const void *sample, uint32_t count)
 {
-	uint64_t *best = counts->of[workload], first;
+	uint64_t *best = counts->of[workload], seen[RAWPMU_MAX_COUNTERS] = {};
 
-	memcpy(&first, sample, sizeof(first));
+	memcpy(seen, sample, count * sizeof(*seen));
 	if (*best == UINT64_MAX ||
-	    (workload == RAWPMU_WORKLOAD_SPIN ? first > *best : first < *best))
-		memcpy(best, sample, count * sizeof(*best));
+	    (workload == RAWPMU_WORKLOAD_SPIN ?
+		     *seen > *best :
+		     total_of(seen, count) < total_of(best, count)))
+		memcpy(best, seen, count * sizeof(*best));
 }
 
 static enum rawpmu_status
