@@ -25,6 +25,12 @@ struct rawpmu_batch {
 	struct rawpmu_outcome outcome;
 };
 
+static inline struct rawpmu_sample *
+rawpmu_batch_slot(const struct rawpmu_batch *batch, size_t index)
+{
+	return batch->slots + index * batch->sample_size;
+}
+
 /* The TSC value after which a batch that starts now takes no new sample. */
 u64 rawpmu_batch_deadline(void);
 

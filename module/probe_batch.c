@@ -114,7 +114,7 @@ void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
 	if (!probe->needs_interrupts)
 		local_irq_disable();
 	do {
-		sample = batch->slots + (u64)batch->taken * batch->sample_size;
+		sample = rawpmu_batch_slot(batch, batch->taken);
 		do {
 			hear_witnesses(harness, &before);
 		} while (shut_gate_left_open(harness));

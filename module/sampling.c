@@ -21,12 +21,6 @@ static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
 	return run->partnered_routines & BIT(routine);
 }
 
-static struct rawpmu_sample *sample_at(const struct rawpmu_batch *batch,
-				       size_t index)
-{
-	return batch->slots + index * batch->sample_size;
-}
-
 /* Adds what only the whole batch shows. */
 static void flag_samples(const struct rawpmu_batch *batch, bool tampered)
 {
@@ -36,7 +30,7 @@ static void flag_samples(const struct rawpmu_batch *batch, bool tampered)
 	if (!tampered && !outcome->last_nmi)
 		return;
 	for (i = 0; i < batch->taken; i++) {
-		struct rawpmu_sample *sample = sample_at(batch, i);
+		struct rawpmu_sample *sample = rawpmu_batch_slot(batch, i);
 
 		if (tampered)
 			sample->flags |= RAWPMU_SAMPLE_TAMPERED;
@@ -52,7 +46,8 @@ static u32 count_void(const struct rawpmu_batch *batch)
 	size_t i;
 
 	for (i = 0; i < batch->taken; i++)
-		count += !!(sample_at(batch, i)->flags & RAWPMU_SAMPLE_VOID);
+		count += !!(rawpmu_batch_slot(batch, i)->flags &
+			    RAWPMU_SAMPLE_VOID);
 	return count;
 }
 
@@ -105,7 +100,7 @@ static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
 	batch->wanted = 1;
 	ret = run_batch(run, routine, NULL, batch);
 	if (batch->taken && rawpmu_partner_was_preempted())
-		sample_at(batch, 0)->flags |= RAWPMU_SAMPLE_KERNEL_RAN;
+		rawpmu_batch_slot(batch, 0)->flags |= RAWPMU_SAMPLE_KERNEL_RAN;
 	return ret;
 }
 

@@ -98,7 +98,7 @@ struct rawpmu_values rawpmu_values_slice(const struct rawpmu_values *whole,
 	slice.first = first;
 	slice.end = end;
 	slice.sound = end - first;
-	if (whole->sound != whole->end - whole->first)
+	if (rawpmu_values_have_void(whole))
 		for (size_t i = first; i < end; i++)
 			slice.sound -= rawpmu_values_void(whole, i);
 	return slice;
