@@ -18,9 +18,9 @@ int main(void)
 	if (fd < 0 || ioctl(fd, RAWPMU_IOC_CLAIM, &claim))
 		err(1,
 		    "no claim (needs root, and sysctl kernel.nmi_watchdog=0)");
-	run.set.count = 1; /* fixed counter 0 counts instructions */
-	run.set.counters[0].kind = RAWPMU_COUNTER_FIXED;
-	run.set.counters[0].config = RAWPMU_FIXED_KERNEL;
+	run.set.count = 1; /* event 0xc0 is instructions, on Intel and AMD */
+	run.set.counters[0].kind = RAWPMU_COUNTER_GENERAL;
+	run.set.counters[0].config = 0xc0 | RAWPMU_SELECT_KERNEL;
 	run.routine_count = 2; /* 100 and 200 copies of add rax, rbx */
 	for (int i = 0; i < 2; i++) {
 		run.routines[i].body = (unsigned long)"\x48\x01\xd8";
