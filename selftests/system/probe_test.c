@@ -37,8 +37,12 @@ PMU_TEST(the_example_measures_kernel_primitives)
 
 PMU_TEST(counts_are_exact_in_both_windows)
 {
-	for (const char *const *window = WORDS("gate", "rdpmc"); *window;
-	     window++) {
+	const char *const *windows = WORDS("gate", "rdpmc");
+
+	if (!has_gate())
+		EXPECT_REFUSAL(probe("builtin-empty", "--window", *windows++),
+			       2, "gate");
+	for (const char *const *window = windows; *window; window++) {
 		json_t *less = process_json(probe(
 			"builtin-loop-1000", "--window", *window, "--json"));
 		json_t *more =

@@ -88,6 +88,12 @@ static enum rawpmu_status plan_site(struct rawpmu_job *job,
 	struct rawpmu_plan *plan = &site->plan;
 	uint32_t prefetchers = 0;
 
+	if (job->request.window == RAWPMU_WINDOW_GATE &&
+	    !(site->cpu.cpu_flags & RAWPMU_CPU_GATE))
+		return rawpmu_fail(
+			error,
+			"--window gate is refused: CPU %u has no global control of its counters; use --window rdpmc",
+			site->cpu.cpu);
 	if ((job->request.no_prefetch &&
 	     rawpmu_prefetchers_of(&site->cpu, &prefetchers, error)) ||
 	    rawpmu_plan_make(choice, &site->cpu, plan, error))
