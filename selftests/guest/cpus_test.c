@@ -48,7 +48,7 @@ PMU_TEST(each_cpu_is_described_as_its_shape_has_it)
 			  !!(info.cpu_flags & RAWPMU_CPU_HYPERVISOR));
 		EXPECT_EQ(!shape_is("zen2"),
 			  !!(info.cpu_flags & RAWPMU_CPU_GATE));
-		EXPECT_EQ(!shape_is("zen2") && !shape_is("core2"),
+		EXPECT_EQ(shape_has_prefetch_control(),
 			  !!(info.cpu_flags & RAWPMU_CPU_PREFETCH_CONTROL));
 	}
 }

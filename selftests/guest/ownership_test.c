@@ -15,20 +15,6 @@ struct registers {
 	bool advisory;
 };
 
-/* Linux 6.1 does not yet use Lunar Lake's new addresses, which escape the reservation. */
-static bool is_advisory(void)
-{
-	struct bare bare;
-	bool advisory;
-
-	if (in_test_machine())
-		return shape_is("lunarlake") && !kernel_is("6.1");
-	bare_claim(&bare);
-	advisory = !strcmp(sysfs_text("state"), "advisory");
-	bare_close(&bare);
-	return advisory;
-}
-
 /* What perf writes for a placeholder is left out where there is one. */
 static struct registers all_registers(bool advisory)
 {
@@ -92,22 +78,6 @@ static void use_every_register(struct bare *bare)
 		last->extra_msr = RAWPMU_MSR_OFFCORE_0;
 		last->extra_value = 0x10001;
 	}
-}
-
-/* It cannot open an event or, failing that, the event never runs. */
-static bool perf_is_kept_out(bool advisory)
-{
-	uint64_t count = 1;
-	int fd;
-
-	pin_to(measured_cpu());
-	fd = perf_open();
-	if (fd < 0)
-		return errno == EBUSY && !advisory;
-	spin(1000);
-	must(read(fd, &count, sizeof(count)) == sizeof(count));
-	close(fd);
-	return advisory && !count;
 }
 
 PMU_TEST(a_claim_locks_out_perf_and_a_second_claim)

@@ -53,6 +53,20 @@ void bare_close(struct bare *bare)
 	close(bare->fd);
 }
 
+/* Linux 6.1 does not yet use Lunar Lake's new addresses, which escape the reservation. */
+bool is_advisory(void)
+{
+	struct bare bare;
+	bool advisory;
+
+	if (in_test_machine())
+		return shape_is("lunarlake") && !kernel_is("6.1");
+	bare_claim(&bare);
+	advisory = !strcmp(sysfs_text("state"), "advisory");
+	bare_close(&bare);
+	return advisory;
+}
+
 void bare_reset(struct bare *bare)
 {
 	bare->run = (struct rawpmu_prepare){ .cpu = measured_cpu(),

@@ -73,6 +73,8 @@ int try_claim(int fd, uint32_t flags);
 /* Turns the watchdog off and claims. Then as bare_reset(). */
 void bare_claim(struct bare *bare);
 void bare_close(struct bare *bare);
+/* Whether a claim must be only advisory here. The PMU must be free. */
+bool is_advisory(void);
 /* A run on the measured CPU, with instructions in slot 0. */
 void bare_reset(struct bare *bare);
 /* These return the index of what they add. */

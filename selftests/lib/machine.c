@@ -56,6 +56,11 @@ bool shape_is_hybrid(void)
 	return shape_is("alderlake") || shape_is("lunarlake");
 }
 
+bool shape_has_prefetch_control(void)
+{
+	return !shape_is("zen2") && !shape_is("core2");
+}
+
 bool is_about(double expected, double seen)
 {
 	double slack = in_test_machine() ? 0 : 0.02 + fabs(expected) / 100;
@@ -152,6 +157,14 @@ int measured_cpu(void)
 int other_cpu(void)
 {
 	return first_cpu;
+}
+
+const char *measured_cpu_text(void)
+{
+	static char text[16];
+
+	snprintf(text, sizeof(text), "%d", measured_cpu());
+	return text;
 }
 
 void pin_to(int cpu)
@@ -265,6 +278,21 @@ bool perf_counts_correctly(void)
 	close(fd);
 	must(!sched_setaffinity(0, sizeof(allowed), &allowed));
 	return count >= instructions && count <= instructions + calls;
+}
+
+bool perf_is_kept_out(bool advisory)
+{
+	uint64_t count = 1;
+	int fd;
+
+	pin_to(measured_cpu());
+	fd = perf_open();
+	if (fd < 0)
+		return errno == EBUSY && !advisory;
+	spin(1000);
+	must(read(fd, &count, sizeof(count)) == sizeof(count));
+	close(fd);
+	return advisory && !count;
 }
 
 int kernel_log_open(void)

@@ -34,6 +34,7 @@ bool shape_is(const char *name);
 bool kernel_is(const char *name);
 /* CPU 0 is then a P-core, and CPU 1 an E-core. */
 bool shape_is_hybrid(void);
+bool shape_has_prefetch_control(void);
 /* Exact in the test machine. Some silicon miscounts by up to a percent. */
 bool is_about(double expected, double seen);
 bool module_is_loaded(void);
@@ -52,6 +53,8 @@ long long meminfo_kib(const char *field);
 /* The last CPU that the tests may use, and another. */
 int measured_cpu(void);
 int other_cpu(void);
+/* For --cpu: on a hybrid, the tool would choose another. */
+const char *measured_cpu_text(void);
 void pin_to(int cpu);
 double seconds_now(void);
 
@@ -69,6 +72,8 @@ void spin(uint64_t iterations);
 /* A counter of this task's user instructions on the measured CPU, or -1 and errno. */
 int perf_open(void);
 bool perf_counts_correctly(void);
+/* It cannot open an event or, under an advisory claim, the event never runs. */
+bool perf_is_kept_out(bool advisory);
 
 /* Returns a reader at the end of the kernel's log. */
 int kernel_log_open(void);

@@ -192,12 +192,14 @@ static void make_harmless(union argument *arg, unsigned long request)
 	}
 }
 
-static bool is_documented(int cause)
+static bool is_documented(int cause, const struct rawpmu_head *head)
 {
 	static const uint8_t causes[] = { EINVAL, EBUSY,  EBADFD,    ENXIO,
 					  EIO,	  EFBIG,  ENOMEM,    E2BIG,
 					  EFAULT, ENOTTY, ETIMEDOUT, ENOENT };
 
+	if (cause == EOPNOTSUPP)
+		return head->reason == RAWPMU_REASON_NO_PREFETCH_CONTROL;
 	return memchr(causes, cause, sizeof(causes));
 }
 
@@ -223,7 +225,7 @@ static bool make_call(int fd, unsigned long request)
 		      well_addressed ? (uintptr_t)&arg : mostly(NULL)) ?
 			errno :
 			0;
-	must(!cause || is_documented(cause));
+	must(!cause || is_documented(cause, &arg.head));
 	must(cause || (well_addressed && !arg.head.reason));
 	for (size_t i = size; i < sizeof(arg); i++)
 		must(arg.bytes[i] == (i < PAGE ? 0 : CANARY));

@@ -92,11 +92,11 @@ bool process_refused(struct process process, int status,
 struct process tool_start_long_run(void (*setup)(void))
 {
 	long long samples = sysfs_number("stats/samples");
-	struct process run =
-		process_start(TOOL_WORDS("run", "--asm", "nop", "--loop",
-					 "1000", "-n", "5000000", "--warmup",
-					 "10", "-e", "instructions", "--json"),
-			      setup);
+	struct process run = process_start(
+		TOOL_WORDS("run", "--asm", "nop", "--loop", "1000", "-n",
+			   "5000000", "--warmup", "10", "-e", "instructions",
+			   "--cpu", measured_cpu_text(), "--json"),
+		setup);
 
 	/* Past the first round's baselines, into the body. */
 	must_become(sysfs_number("stats/samples") > samples + 200);

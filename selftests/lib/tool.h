@@ -15,6 +15,10 @@ struct process {
 	const char *out, *err;
 };
 
+/* The counter that the tool gives a first event `instructions`. */
+#define MSR_TOOLS_INSTRUCTIONS \
+	(is_amd() ? MSR_COUNTER(0) : MSR_FIXED_COUNTER(0))
+
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TOOL_WORDS(...) WORDS(tool_path(), __VA_ARGS__)
 
@@ -34,7 +38,7 @@ json_t *process_json(struct process process);
 bool process_refused(struct process process, int status,
 		     const char *const *parts);
 
-/* Starts a run that will not end soon, and returns once it takes samples. */
+/* Starts a long run on the measured CPU, and returns once it takes samples. */
 struct process tool_start_long_run(void (*setup)(void));
 
 /* These fail the test if there is no such thing. */

@@ -58,8 +58,9 @@ PMU_TEST(integrity_leaves_probes_and_processes_but_no_cpu_knob)
 	EXPECT_EQ(0, tool("selftest").status);
 	EXPECT_REFUSAL(tool("run", FUNCTIONS_O, "--call", "spin"), 1,
 		       "lockdown");
-	EXPECT_REFUSAL(tool("run", "--probe", "raw-spinlock", "--no-prefetch"),
-		       1, "lockdown");
+	EXPECT_REFUSAL(
+		tool("run", "--probe", "raw-spinlock", "--no-prefetch"), 1,
+		shape_has_prefetch_control() ? "lockdown" : "no known control");
 }
 
 PMU_TEST(confidentiality_stops_counting_too)

@@ -133,11 +133,11 @@ static void play(const char *scene)
 		getppid();
 		RAWPMU_END(other);
 	} else if (!strcmp(scene, "migrate")) {
-		cpu_set_t first;
+		cpu_set_t another;
 
-		CPU_ZERO(&first);
-		CPU_SET(0, &first);
-		sched_setaffinity(0, sizeof(first), &first);
+		CPU_ZERO(&another);
+		CPU_SET(sched_getcpu() ? 0 : 1, &another);
+		sched_setaffinity(0, sizeof(another), &another);
 		visit(NULL);
 	} else if (!strcmp(scene, "sealed")) {
 		mark_sealed();

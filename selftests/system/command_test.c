@@ -13,20 +13,29 @@ static double instructions(json_t *report)
 
 PMU_TEST(the_table_is_aligned_and_shows_the_clock)
 {
+	static const char intel[] =
+		"event         counter   min  median  +-95%   p99  p99.9   max\n"
+		"instructions  fixed0   2.00    2.00   0.00  2.00   2.00  2.00\n"
+		"cycles        fixed1   2.00    2.00   0.00  2.00   2.00  2.00\n"
+		"branches      pmc0     0.00    0.00   0.00  0.00   0.00  0.00\n"
+		"r82d0         pmc1     0.00    0.00   0.00  0.00   0.00  0.00\n";
+	static const char amd[] =
+		"event         counter   min  median  +-95%   p99  p99.9   max\n"
+		"instructions  pmc0     2.00    2.00   0.00  2.00   2.00  2.00\n"
+		"cycles        pmc1     2.00    2.00   0.00  2.00   2.00  2.00\n"
+		"branches      pmc2     0.00    0.00   0.00  0.00   0.00  0.00\n"
+		"r0229         pmc3     0.00    0.00   0.00  0.00   0.00  0.00\n";
+	const char *table = is_amd() ? amd : intel;
 	struct process run = tool("run", "--asm", TWO_ADDS, "-e",
-				  "instructions,cycles,branches,r82d0");
+				  is_amd() ?
+					  "instructions,cycles,branches,r0229" :
+					  "instructions,cycles,branches,r82d0");
 
 	ASSERT_EQ(0, run.status);
 	EXPECT_CONTAINS(run.out, "Effective clock ");
 	NEEDS_TEST_MACHINE("the figures are the model's");
 	EXPECT_CONTAINS(run.out, "emulated");
-	EXPECT_CONTAINS(
-		run.out,
-		"event         counter   min  median  +-95%   p99  p99.9   max\n"
-		"instructions  fixed0   2.00    2.00   0.00  2.00   2.00  2.00\n"
-		"cycles        fixed1   2.00    2.00   0.00  2.00   2.00  2.00\n"
-		"branches      pmc0     0.00    0.00   0.00  0.00   0.00  0.00\n"
-		"r82d0         pmc1     0.00    0.00   0.00  0.00   0.00  0.00\n");
+	EXPECT_CONTAINS(run.out, table);
 }
 
 PMU_TEST(source_files_count_the_same_however_they_were_saved)
@@ -86,13 +95,16 @@ PMU_TEST(statistics_come_from_the_samples)
 
 PMU_TEST(csv_keeps_labels_as_text)
 {
+	/* On AMD, instructions and cycles come first. */
+	const char *row = is_amd() ? "\n\"'=1+\"\"x\"\",y\",pmc2,0x4300c4,0," :
+				     "\n\"'=1+\"\"x\"\",y\",pmc0,0x4300c4,0,";
 	struct process run = tool("run", "--asm", "nop", "--csv", "--config",
 				  TEXT_FILE("C4.00 =1+\"x\",y\n"));
 
 	ASSERT_EQ(0, run.status);
 	EXPECT_CONTAINS(run.out, "name,counter,selector,pass,samples,overhead,"
 				 "min,median,p99,max,");
-	EXPECT_CONTAINS(run.out, "\n\"'=1+\"\"x\"\",y\",pmc0,0x4300c4,0,");
+	EXPECT_CONTAINS(run.out, row);
 }
 
 PMU_TEST(a_count_that_must_be_zero_comes_with_a_warning)

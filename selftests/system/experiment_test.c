@@ -139,21 +139,40 @@ PMU_TEST(code_offset_moves_the_snippet)
 				     "--json")));
 }
 
+#define NEEDS_PREFETCH_CONTROL()                                 \
+	NEEDS(in_test_machine() && shape_has_prefetch_control(), \
+	      "only in the test machine, on a shape with the control")
+
+/* Of the measured CPU, which on a hybrid shape is an E-core. */
+static uint64_t prefetcher_bits(void)
+{
+	return shape_is("alderlake") ? 0x3d :
+	       shape_is("lunarlake") ? 0x7f :
+	       is_amd()		     ? 0x2f :
+				       0xf;
+}
+
+#define WITH_CONTROL(before, after) \
+	(is_amd() ? before "0xc0000108" after : before "0x1a4" after)
+
 PMU_TEST(prefetchers_are_off_for_the_run_only)
 {
+	const char *read = WITH_CONTROL("mov ecx, ", "; rdmsr" BRANCH_FOR_EAX);
 	struct process run;
 
-	NEEDS_TEST_MACHINE("the bits depend on the CPU");
-	run = run("--asm", "mov ecx, 0x1a4; rdmsr" BRANCH_FOR_EAX,
-		  "--no-prefetch", "--json");
-	EXPECT_EQ(0xf, told_by(run));
+	NEEDS_PREFETCH_CONTROL();
+	run = run("--asm", read, "--no-prefetch", "--cpu", "1", "--json");
+	EXPECT_EQ(prefetcher_bits(), told_by(run));
 	EXPECT_CONTAINS(run.out, "\"no-prefetch\": true");
 	EXPECT_EQ(0, msr_read(MSR_PREFETCH_CONTROL));
+	if (shape_is_hybrid())
+		EXPECT_EQ(0x2f, told_by(run("--asm", read, "--no-prefetch",
+					    "--json")));
 
-	run = process_start(TOOL_WORDS("stat", "--no-prefetch", "--", "sleep",
-				       "100"),
+	run = process_start(TOOL_WORDS("stat", "--no-prefetch", "--cpu", "1",
+				       "--", "sleep", "100"),
 			    NULL);
-	must_become(msr_read(MSR_PREFETCH_CONTROL) == 0xf);
+	must_become(msr_read(MSR_PREFETCH_CONTROL) == prefetcher_bits());
 	kill(run.pid, SIGKILL);
 	process_wait(&run);
 	must_become(!msr_read(MSR_PREFETCH_CONTROL));
@@ -162,14 +181,15 @@ PMU_TEST(prefetchers_are_off_for_the_run_only)
 
 PMU_TEST(a_sample_in_which_they_came_back_on_is_void)
 {
+	const char *undo = WITH_CONTROL(
+		"inc dword ptr [r14]; cmp dword ptr [r14], 300; jne 1f; mov ecx, ",
+		"; wrmsr; 1:");
 	json_t *report;
 
-	NEEDS_TEST_MACHINE("the bits depend on the CPU");
-	report = process_json(run(
-		"--asm", "nop", "--no-prefetch", "--json", "-n", "2000",
-		"--init",
-		"inc dword ptr [r14]; cmp dword ptr [r14], 300; jne 1f; mov ecx, 0x1a4; wrmsr; 1:"));
-	EXPECT_TRUE(warns_of(report, "last to MSR 0x1a4"));
+	NEEDS_PREFETCH_CONTROL();
+	report = process_json(run("--asm", "nop", "--no-prefetch", "--cpu", "1",
+				  "--json", "-n", "2000", "--init", undo));
+	EXPECT_TRUE(warns_of(report, WITH_CONTROL("last to MSR ", "")));
 	EXPECT_EQ(0, msr_read(MSR_PREFETCH_CONTROL));
 }
 
@@ -205,8 +225,11 @@ PMU_TEST(warm_up_waits_for_the_clock_and_shows_its_totals)
 	EXPECT_GT(number_at(warmup, "instructions"),
 		  number_at(warmup, "samples"));
 	EXPECT_TRUE(number_at(warmup, "seconds") >= 0.05);
-	EXPECT_TRUE(!in_test_machine() ||
-		    json_is_true(json_object_get(warmup, "steady")));
+	if (json_is_true(json_object_get(warmup, "steady")))
+		return;
+	/* Zen 2's only reference is the TSC, which the model's cycles do not follow. */
+	EXPECT_TRUE(!in_test_machine() || shape_is("zen2"));
+	EXPECT_TRUE(number_at(warmup, "seconds") >= 1);
 }
 
 TEST_HARNESS_MAIN

@@ -54,7 +54,6 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 	static const struct bad_field prepare[] = {
 		INVALID(rawpmu_prepare, head.flags, 1U << 31),
 		INVALID(rawpmu_prepare, window, 3),
-		INVALID(rawpmu_prepare, set.prefetchers_off, 1U << 31),
 		INVALID(rawpmu_prepare, routines[0].flags, 1U << 31),
 		INVALID(rawpmu_prepare, partner.size, 1),
 		INVALID(rawpmu_prepare, set.counters[1].config, 1),
@@ -65,6 +64,9 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 		PAST(rawpmu_prepare, set.count, RAWPMU_MAX_COUNTERS + 1),
 		PAST(rawpmu_prepare, routines[0].copies, RAWPMU_MAX_COPIES + 1),
 		PAST(rawpmu_prepare, routines[0].loops, RAWPMU_MAX_LOOPS + 1),
+	};
+	static const struct bad_field prefetch[] = {
+		INVALID(rawpmu_prepare, set.prefetchers_off, 1U << 31),
 	};
 	static const struct bad_field sampling[] = {
 		PAST(rawpmu_sampling, routine, 1),
@@ -86,6 +88,9 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 	bare_claim(&bare);
 	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
 	EXPECT_ALL_REFUSED(bare.fd, PREPARE, bare.run, prepare);
+	/* A CPU without the control has another reason, for any bit. */
+	if (bare.info.cpu_flags & RAWPMU_CPU_PREFETCH_CONTROL)
+		EXPECT_ALL_REFUSED(bare.fd, PREPARE, bare.run, prefetch);
 	EXPECT_EQ(EBADFD, bare_sample(&bare, 0, 1));
 	bare_prepare(&bare);
 	bare.sampling.count = 64;

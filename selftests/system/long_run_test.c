@@ -53,15 +53,17 @@ PMU_TEST(the_report_tells_of_a_raw_msr_writer)
 {
 	struct process run = tool_start_long_run(NULL);
 	json_t *report;
+	char msr[16];
 
 	for (long long before = sysfs_number("stats/disturbed");
 	     sysfs_number("stats/disturbed") == before;)
-		msr_write(MSR_FIXED_COUNTER(0), 0);
+		msr_write(MSR_TOOLS_INSTRUCTIONS, 0);
 	kill(run.pid, SIGINT);
 	process_wait(&run);
 	report = process_json(run);
 	EXPECT_CONTAINS(run.err, "wrote to the PMU during the run");
-	EXPECT_CONTAINS(run.err, "0x309");
+	snprintf(msr, sizeof(msr), "%#x", MSR_TOOLS_INSTRUCTIONS);
+	EXPECT_CONTAINS(run.err, msr);
 	EXPECT_CONTAINS(run.err, "are void and left out");
 	EXPECT_ABOUT(1, number_at(event_named(report, "instructions"), "max"));
 }

@@ -95,9 +95,21 @@ PMU_TEST(an_offline_cpu_and_a_lone_one)
 
 PMU_TEST(perf_in_the_way)
 {
+	bool advisory = is_advisory();
+
+	file_try_write(WATCHDOG, self->watchdog);
 	ASSERT_GE(perf_open(), 0);
-	EXPECT_REFUSAL(tool("run", "--asm", "nop"), 1,
-		       "perf has a hardware event", "--wait");
+	if (advisory) {
+		struct process run = tool("run", "--asm", "nop", "--json");
+
+		EXPECT_CONTAINS(run.out, "\"advisory\"");
+		EXPECT_ABOUT(1, number_at(event_named(process_json(run),
+						      "instructions"),
+					  "max"));
+	} else {
+		EXPECT_REFUSAL(tool("run", "--asm", "nop"), 1,
+			       "perf has a hardware event", "--wait");
+	}
 	EXPECT_STREQ(self->watchdog, file_text(WATCHDOG));
 }
 

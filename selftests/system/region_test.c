@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* `rawpmu record`, on the scenes of subjects/marked.c. */
+#include "bare.h"
 #include "fixture.h"
 #include "subjects.h"
 
@@ -53,15 +54,16 @@ PMU_TEST(marks_make_no_system_call_and_no_page_fault)
 PMU_TEST(a_counter_may_wrap_inside_a_region)
 {
 	struct process run;
+	struct bare bare;
 
 	NEEDS_TEST_MACHINE("the wrap must be aimed");
 	/* The first grant of RDPMC zeroes what perf has used. */
-	file_write(WATCHDOG, "0");
+	bare_claim(&bare);
+	bare_close(&bare);
 	scene("");
-	msr_write(MSR_COUNTER(0),
-		  (uint32_t)-5000000); /* the sign is extended */
-	run = tool("record", "--json", "-e", "instructions:u", "-n", "10", "--",
-		   MARKED, "wrap");
+	preset_counter(&bare, MSR_COUNTER(0), 5000000);
+	run = tool("record", "--json", "-e", "instructions:u", "-n", "10",
+		   "--cpu", measured_cpu_text(), "--", MARKED, "wrap");
 	EXPECT_CONTAINS(run.err, "wrapped");
 	EXPECT_CONTAINS(run.out, "\"pmc0\"");
 	EXPECT_EQ(10000001,

@@ -140,14 +140,15 @@ PMU_TEST(a_write_to_the_pmu_voids_samples)
 	struct process run = process_start(
 		TOOL_WORDS("run", "--ring", "3", "--asm", "nop", "--loop",
 			   "1000", "-n", "1000000", "--warmup", "2", "-e",
-			   "instructions", "--json"),
+			   "instructions", "--cpu", measured_cpu_text(),
+			   "--json"),
 		NULL);
 	json_t *report;
 
 	must_become(runner_is_alive());
 	sleep(1);
 	for (int i = 0; i < 5; i++, usleep(100000))
-		msr_write(MSR_FIXED_COUNTER(0), 0);
+		msr_write(MSR_TOOLS_INSTRUCTIONS, 0);
 	sleep(1);
 	kill(run.pid, SIGINT);
 	process_wait(&run);

@@ -77,10 +77,13 @@ PMU_TEST(a_second_run_names_the_owner_or_queues)
 
 PMU_TEST(it_queues_behind_perf_too)
 {
-	int event = perf_open();
 	struct process queued;
+	int event;
 
+	NEEDS(!is_advisory(),
+	      "this kernel does not tell whether perf has events");
 	NEEDS_WATCHDOG();
+	event = perf_open();
 	queued = process_start(
 		TOOL_WORDS("run", "--asm", "nop", "--wait", "--json"), NULL);
 	must_become(!strcmp(file_text(WATCHDOG), "0"));
@@ -101,6 +104,9 @@ PMU_TEST(the_ioctl_example_needs_the_watchdog_off)
 
 PMU_TEST(hold_keeps_perf_out_from_load_to_unload)
 {
+	bool advisory = is_advisory();
+	const char *state = advisory ? "advisory" : "exclusive";
+
 	NEEDS_WATCHDOG();
 	ASSERT_EQ(0, module_unload());
 	EXPECT_EQ(EBUSY, module_load("hold=1"));
@@ -109,12 +115,11 @@ PMU_TEST(hold_keeps_perf_out_from_load_to_unload)
 
 	file_write(WATCHDOG, "0");
 	ASSERT_EQ(0, module_load("hold=1"));
-	EXPECT_STREQ("exclusive", sysfs_text("state"));
+	EXPECT_STREQ(state, sysfs_text("state"));
 	EXPECT_EQ(0, tool("run", "--asm", "nop").status);
-	EXPECT_STREQ("exclusive", sysfs_text("state"));
+	EXPECT_STREQ(state, sysfs_text("state"));
 	EXPECT_STREQ("0", sysfs_text("owner_pid"));
-	EXPECT_EQ(-1, perf_open());
-	EXPECT_EQ(EBUSY, errno);
+	EXPECT_TRUE(perf_is_kept_out(advisory));
 	ASSERT_EQ(0, module_unload());
 	EXPECT_TRUE(perf_counts_correctly());
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* `rawpmu stat`. */
+#include "bare.h"
 #include "fixture.h"
 #include "subjects.h"
 
-#define STORES "r82d0"
 #define stat(...) tool("stat", "--json", __VA_ARGS__)
-#define INSTRUCTIONS "-e", "instructions"
+#define ONE_EVENT "-e", "instructions"
 
 static double total_of(json_t *report, const char *key)
 {
@@ -17,12 +17,13 @@ PMU_TEST(the_stores_of_an_endless_loop_are_the_kernels)
 	json_t *brief, *longer, *few, *more;
 
 	NEEDS_TEST_MACHINE("needs its store event, and an idle CPU");
-	brief = process_json(stat("--duration", "1s", "--no-aslr", "-e", STORES,
-				  "--", built_subject("endless")));
-	longer = process_json(stat("--duration", "2s", "--no-aslr", "-e",
-				   STORES, "--", built_subject("endless")));
-	few = event_named(brief, STORES);
-	more = event_named(longer, STORES);
+	brief = process_json(stat("--duration", "1s", "--no-aslr", "-e",
+				  STORES_NAME, "--", built_subject("endless")));
+	longer =
+		process_json(stat("--duration", "2s", "--no-aslr", "-e",
+				  STORES_NAME, "--", built_subject("endless")));
+	few = event_named(brief, STORES_NAME);
+	more = event_named(longer, STORES_NAME);
 	TH_LOG("user and kernel: %.0f and %.0f in 1 s, %.0f and %.0f in 2 s",
 	       number_at(few, "user"), number_at(few, "kernel"),
 	       number_at(more, "user"), number_at(more, "kernel"));
@@ -42,7 +43,7 @@ PMU_TEST(the_stores_of_an_endless_loop_are_the_kernels)
 PMU_TEST(status_output_and_the_systems_counts_come_through)
 {
 	struct process run = stat(
-		INSTRUCTIONS, "--cpu", "0", "sh", "-c",
+		ONE_EVENT, "--cpu", "0", "sh", "-c",
 		"grep Cpus_allowed_list /proc/self/status; sleep 0.01; exit 5");
 	json_t *report = json_loads(run.out, 0, NULL);
 
@@ -50,7 +51,7 @@ PMU_TEST(status_output_and_the_systems_counts_come_through)
 	EXPECT_CONTAINS(run.err, "Cpus_allowed_list:\t0\n");
 	EXPECT_GT(total_of(report, "page_faults"), 50);
 	EXPECT_GT(total_of(report, "context_switches"), 1);
-	EXPECT_CONTAINS(tool("stat", INSTRUCTIONS, "--", "echo", "--json").out,
+	EXPECT_CONTAINS(tool("stat", ONE_EVENT, "--", "echo", "--json").out,
 			"--json\n");
 	EXPECT_REFUSAL(stat("--", "./absent"), 2, "cannot run './absent'");
 	EXPECT_REFUSAL(stat("--"), 2, "give a command");
@@ -58,7 +59,7 @@ PMU_TEST(status_output_and_the_systems_counts_come_through)
 
 PMU_TEST(intervals_add_up_to_the_total)
 {
-	struct process run = tool("stat", "--csv", INSTRUCTIONS, "--interval",
+	struct process run = tool("stat", "--csv", ONE_EVENT, "--interval",
 				  "100ms", "--", "sleep", "0.5");
 	const char *line = strstr(run.err, "event\n");
 	unsigned long long sum = 0;
@@ -78,23 +79,22 @@ PMU_TEST(other_tasks_and_squeezed_threads_are_pointed_out)
 {
 	struct process hog = process_start(
 		WORDS("taskset", "-c", "1", built_subject("endless")), NULL);
-	json_t *report = process_json(
-		stat(INSTRUCTIONS, "--cpu", "1", "--", "sleep", "1"));
+	json_t *report =
+		process_json(stat(ONE_EVENT, "--cpu", "1", "--", "sleep", "1"));
 
 	kill(hog.pid, SIGKILL);
 	process_wait(&hog);
 	EXPECT_TRUE(warns_of(report, "other tasks ran"));
 	EXPECT_TRUE(total_of(report, "other_tasks_seconds") > 0.3);
-	EXPECT_TRUE(
-		warns_of(process_json(stat(INSTRUCTIONS, "--duration", "1.5s",
-					   "--", MARKED, "spin-twice")),
-			 "up to 2 threads"));
+	EXPECT_TRUE(warns_of(process_json(stat(ONE_EVENT, "--duration", "1.5s",
+					       "--", MARKED, "spin-twice")),
+			     "up to 2 threads"));
 }
 
 PMU_TEST(duration_ends_all_that_the_command_started)
 {
 	json_t *report = process_json(stat(
-		INSTRUCTIONS, "--duration", "1.5s", "--", "sh", "-c",
+		ONE_EVENT, "--duration", "1.5s", "--", "sh", "-c",
 		"trap '' TERM; ($0 &); sleep 100", built_subject("endless")));
 
 	EXPECT_EQ(1, process_run(WORDS("pgrep", "-x", "endless")).status);
@@ -104,7 +104,7 @@ PMU_TEST(duration_ends_all_that_the_command_started)
 PMU_TEST(ctrl_c_reports_the_counts_so_far)
 {
 	struct process run =
-		process_start(TOOL_WORDS("stat", "--json", INSTRUCTIONS, "--",
+		process_start(TOOL_WORDS("stat", "--json", ONE_EVENT, "--",
 					 built_subject("endless")),
 			      NULL);
 
@@ -129,11 +129,11 @@ PMU_TEST(events_that_do_not_fit_are_told_what_does)
 	EXPECT_TRUE(json_is_null(json_object_get(
 		event_named(
 			process_json(stat("-e", three, "--no-split", "true")),
-			STORES),
+			STORES_NAME),
 		"user")));
 	again = process_json(stat("-e", three, "--rerun", "-n", "2", "true"));
-	EXPECT_EQ(1, number_at(event_named(again, STORES), "pass"));
-	EXPECT_EQ(2, number_at(event_named(again, STORES), "samples"));
+	EXPECT_EQ(1, number_at(event_named(again, STORES_NAME), "pass"));
+	EXPECT_EQ(2, number_at(event_named(again, STORES_NAME), "samples"));
 }
 
 TEST_HARNESS_MAIN
