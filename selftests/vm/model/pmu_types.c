@@ -115,24 +115,24 @@ static const struct restriction no_restrictions[] = { {} };
 #define SINCE_HASWELL(offcore)						\
 	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS,		\
 	SINCE_NEHALEM(offcore, 0xf)
-#define HYBRID(general, offcore)					\
+#define HYBRID(general, offcore, prefetchers)				\
 	.common_general = (general), .common_fixed_mask = 0x7,		\
 	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS,		\
-	.ibt = true, SINCE_NEHALEM(offcore, 0x2f)
-#define ALDER_LAKE .version = 5, HYBRID(6, 0x3fffffffff)
-#define LUNAR_LAKE(offcore) .version = 6, HYBRID(8, offcore)
+	.ibt = true, SINCE_NEHALEM(offcore, prefetchers)
+#define ALDER_LAKE(prefetchers) .version = 5, HYBRID(6, 0x3fffffffff, prefetchers)
+#define LUNAR_LAKE(offcore, prefetchers) .version = 6, HYBRID(8, offcore, prefetchers)
 #define ZEN								\
 	.amd = true, .general = 6, .width = 48,				\
 	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS
 
 static const struct pmu_type gracemont = {
-	ALDER_LAKE, .core_type = 0x20000001, .general = 6, .fixed_mask = 0x7,
+	ALDER_LAKE(0x3d), .core_type = 0x20000001, .general = 6, .fixed_mask = 0x7,
 	.restrictions = no_restrictions,
 };
 
 /* Automatic reload is of later parts. It is here to have it on some shape. */
 static const struct pmu_type skymont = {
-	LUNAR_LAKE(0xff3ffffffffff), .core_type = 0x20000003,
+	LUNAR_LAKE(0xff3ffffffffff, 0x7f), .core_type = 0x20000003,
 	.general = 8, .fixed_mask = 0x77, .auto_reload = true,
 	.restrictions = no_restrictions,
 };
@@ -167,12 +167,12 @@ static const struct pmu_type pmu_types[] = {
 		.valid_bits[FRONTEND] = 0x7fff17,
 		.restrictions = tigerlake_restrictions,
 	}, {
-		.name = "alderlake", ALDER_LAKE, .core_type = 0x40000001,
+		.name = "alderlake", ALDER_LAKE(0x2f), .core_type = 0x40000001,
 		.general = 8, .fixed_mask = 0xf, .metrics_enable = true,
 		.valid_bits[FRONTEND] = 0x7fff1f,
 		.restrictions = golden_cove_restrictions, .e_core = &gracemont,
 	}, {
-		.name = "lunarlake", LUNAR_LAKE(0xfffffffffff), .core_type = 0x40000003,
+		.name = "lunarlake", LUNAR_LAKE(0xfffffffffff, 0x2f), .core_type = 0x40000003,
 		.general = 10, .fixed_mask = 0xf,
 		.valid_bits[FRONTEND] = 0x7fff1f,
 		.restrictions = lion_cove_restrictions, .e_core = &skymont,
