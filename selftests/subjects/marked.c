@@ -109,6 +109,15 @@ static void outlast_the_counter(void)
 		puts("wrapped");
 }
 
+static void move_away(void)
+{
+	cpu_set_t another;
+
+	CPU_ZERO(&another);
+	CPU_SET(sched_getcpu() ? 0 : 1, &another);
+	sched_setaffinity(0, sizeof(another), &another);
+}
+
 static void play(const char *scene)
 {
 	if (!strcmp(scene, "fork")) {
@@ -133,12 +142,12 @@ static void play(const char *scene)
 		getppid();
 		RAWPMU_END(other);
 	} else if (!strcmp(scene, "migrate")) {
-		cpu_set_t another;
-
-		CPU_ZERO(&another);
-		CPU_SET(sched_getcpu() ? 0 : 1, &another);
-		sched_setaffinity(0, sizeof(another), &another);
+		move_away();
 		visit(NULL);
+	} else if (!strcmp(scene, "migrate-inside")) {
+		RAWPMU_BEGIN(other);
+		move_away();
+		RAWPMU_END(other);
 	} else if (!strcmp(scene, "sealed")) {
 		mark_sealed();
 	} else if (!strcmp(scene, "faults")) {

@@ -95,7 +95,7 @@ PMU_TEST(two_threads_at_once_spoil_only_their_region)
 PMU_TEST(whatever_is_left_out_or_disturbed_is_said)
 {
 	json_t *full = process_json(record("-n", "30", "--", MARKED));
-	json_t *unpaired = scene("unpaired"), *migrated = scene("migrate");
+	json_t *unpaired = scene("unpaired");
 
 	EXPECT_EQ(30, samples_of(full, "nops"));
 	EXPECT_TRUE(warns_of(
@@ -104,8 +104,29 @@ PMU_TEST(whatever_is_left_out_or_disturbed_is_said)
 	EXPECT_EQ(1, samples_of(unpaired, "other"));
 	EXPECT_TRUE(warns_of(unpaired, "other: marks without"));
 	EXPECT_GE(number_at(scene("kernel"), "noted"), 1);
-	EXPECT_EQ(0, samples_of(migrated, "other"));
-	EXPECT_EQ(1, number_at(json_object_get(migrated, "void"), "migrated"));
+}
+
+static double migrated_in(json_t *report)
+{
+	return number_at(json_object_get(report, "void"), "migrated");
+}
+
+PMU_TEST(a_move_to_another_cpu_voids_the_sample)
+{
+	for (const char *const *name = WORDS("migrate", "migrate-inside");
+	     *name; name++) {
+		json_t *report = scene(*name);
+
+		EXPECT_EQ(0, samples_of(report, "other"));
+		EXPECT_EQ(1, migrated_in(report));
+	}
+}
+
+PMU_TEST(a_core_without_the_counter_does_not_read_it)
+{
+	NEEDS(shape_is_hybrid(), "only in the test machine, as a hybrid");
+	EXPECT_EQ(1, migrated_in(process_json(
+			     record("-e", "slots", "--", MARKED, "migrate"))));
 }
 
 PMU_TEST(the_programs_status_is_passed_on)

@@ -95,7 +95,7 @@ struct rawpmu_region_table {
 };
 
 struct rawpmu_region {
-	uintptr_t to_span; /* from here; unjoined, it points at its own zero */
+	uintptr_t to_span; /* from here; 0 points at itself, for no reads */
 	struct rawpmu_region_table *table;
 	struct rawpmu_region_entry *entry;
 	uint64_t *samples;
@@ -161,7 +161,10 @@ static inline uintptr_t rawpmu_region_thread(void)
 	return thread;
 }
 
-/* Returns the kernel's instructions so far, and notes being on another CPU. */
+/*
+ * Returns the kernel's instructions so far, or notes being on another CPU. A core
+ * of another type may lack the counter, and RDPMC would then fault.
+ */
 static inline uint32_t rawpmu_region_witness(struct rawpmu_region *region)
 {
 	const struct rawpmu_region_table *table = region->table;
@@ -173,7 +176,7 @@ static inline uint32_t rawpmu_region_witness(struct rawpmu_region *region)
 			     : "cc");
 	if ((limit ^ table->cpu) & 0xfff)
 		region->flags |= RAWPMU_REGION_MIGRATED;
-	if (table->has_witness)
+	else if (table->has_witness)
 		__asm__ __volatile__("rdpmc"
 				     : "=a"(count)
 				     : "c"(table->witness)
@@ -196,6 +199,9 @@ rawpmu_region_enter(struct rawpmu_region *region)
 		RAWPMU_REGION_COUNT(region->entry->overlaps);
 	region->flags = 0;
 	region->witness = rawpmu_region_witness(region);
+	region->to_span = region->flags ? 0 :
+					  (uintptr_t)&region->table->span -
+						  (uintptr_t)region;
 	region->tsc = __builtin_ia32_rdtsc();
 }
 
@@ -208,7 +214,7 @@ rawpmu_region_leave(struct rawpmu_region *region)
 
 	if (!table || !table->span)
 		return;
-	if (rawpmu_region_witness(region) != region->witness)
+	if (rawpmu_region_witness(region) != region->witness && !region->flags)
 		region->flags |= RAWPMU_REGION_KERNEL_RAN;
 	if (region->thread != rawpmu_region_thread()) {
 		RAWPMU_REGION_COUNT(*(region->thread ?
@@ -260,7 +266,6 @@ static inline int rawpmu_region_attach(struct rawpmu_region *region,
 	region->after[RAWPMU_REGION_COUNTERS - 1] = 0;
 	region->entry = entry;
 	region->table = table;
-	region->to_span = (uintptr_t)&table->span - (uintptr_t)region;
 	return 1;
 }
 
