@@ -6,6 +6,7 @@
 
 #include "fixture.h"
 #include "subjects.h"
+#include "vm/model_control.h"
 
 #define run(...) \
 	tool("run", BRIEFLY, "-e", "instructions,branches", __VA_ARGS__)
@@ -191,6 +192,18 @@ PMU_TEST(a_sample_in_which_they_came_back_on_is_void)
 				  "--json", "-n", "2000", "--init", undo));
 	EXPECT_TRUE(warns_of(report, WITH_CONTROL("last to MSR ", "")));
 	EXPECT_EQ(0, msr_read(MSR_PREFETCH_CONTROL));
+}
+
+PMU_TEST(a_control_that_ignores_the_bits_is_an_error)
+{
+	struct process run;
+
+	NEEDS_PREFETCH_CONTROL();
+	msr_write(MODEL_MSR_IGNORE, MSR_PREFETCH_CONTROL);
+	run = run("--asm", "nop", "--no-prefetch", "--cpu", "1");
+	msr_write(MODEL_MSR_IGNORE, 0);
+	EXPECT_REFUSAL(run, 1, "--no-prefetch is refused",
+		       WITH_CONTROL("MSR ", ""));
 }
 
 PMU_TEST(store_bypass_is_off_for_the_run_only)

@@ -102,7 +102,7 @@ PMU_TEST(perf_in_the_way)
 	if (advisory) {
 		struct process run = tool("run", "--asm", "nop", "--json");
 
-		EXPECT_CONTAINS(run.out, "\"advisory\"");
+		EXPECT_CONTAINS(run.err, "ownership is advisory");
 		EXPECT_ABOUT(1, number_at(event_named(process_json(run),
 						      "instructions"),
 					  "max"));

@@ -10,6 +10,9 @@
 #include "error.h"
 #include "sysfile.h"
 
+#define INTEL_PREFETCH_CONTROL 0x1a4
+#define AMD_PREFETCH_CONTROL 0xc0000108
+
 enum rawpmu_status rawpmu_device_open(int *fd, struct rawpmu_error *error)
 {
 	*fd = open(RAWPMU_DEVICE, O_RDONLY | O_CLOEXEC);
@@ -75,6 +78,18 @@ static enum rawpmu_status explain_offline(unsigned int cpu,
 		cpu, online, path);
 }
 
+static enum rawpmu_status explain_rejection(unsigned int msr,
+					    struct rawpmu_error *error)
+{
+	return rawpmu_fail(
+		error,
+		"the CPU or its hypervisor rejected the value for MSR %#x; %s",
+		msr,
+		msr == INTEL_PREFETCH_CONTROL || msr == AMD_PREFETCH_CONTROL ?
+			"--no-prefetch is refused here" :
+			"check that the events are meant for this CPU");
+}
+
 static const char *no_guard_text(enum rawpmu_no_guard why)
 {
 	switch (why) {
@@ -131,10 +146,7 @@ enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 			"an event needs a counter, a selector bit or an extra register that this CPU lacks (entry %u of its pass)",
 			detail);
 	case RAWPMU_REASON_MSR_REJECTED:
-		return rawpmu_fail(
-			error,
-			"the CPU or its hypervisor rejected the value for MSR %#x; check that the events are meant for this CPU",
-			detail);
+		return explain_rejection(detail, error);
 	case RAWPMU_REASON_CODE_TOO_LARGE:
 		return rawpmu_bad_input(
 			error, "the code is too large for the arena of %u KiB",
