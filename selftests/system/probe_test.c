@@ -41,7 +41,7 @@ PMU_TEST(counts_are_exact_in_both_windows)
 
 	if (!has_gate())
 		EXPECT_REFUSAL(probe("builtin-empty", "--window", *windows++),
-			       2, "gate");
+			       1, "no global control", "--window rdpmc");
 	for (const char *const *window = windows; *window; window++) {
 		json_t *less = process_json(probe(
 			"builtin-loop-1000", "--window", *window, "--json"));
