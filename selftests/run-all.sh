@@ -3,7 +3,7 @@
 #
 # Usage: run-all.sh BUILD KERNEL...
 # Runs the unit tests here, and the rest in the test machine: on every shape, or on $SHAPES.
-# $RT_KERNEL, if set, gets a single machine.
+# $RT_KERNEL, if set, gets a single machine. With $WHOLE set, no machine leaves out a suite.
 set -euo pipefail
 
 build=$1
@@ -19,13 +19,15 @@ fast_clearing='clearcpuid=erms init_on_alloc=0'
 
 # tests_for SHAPE KERNEL
 #
-# The system tests are slow, and little in them depends on the PMU's generation.
-# Nor does the kernel's version matter to the model, or to how the tool treats a shape.
+# The system tests are slow, so they get Haswell and the two shapes that are least like it.
+# The kernel's version matters little to the model, or to how the tool treats a shape.
 tests_for() {
-	case $1,$2 in
-	haswell,*) echo vm guest system lockdown ;;
+	case $1,$2,${WHOLE:+whole} in
 	nopmu,*) echo vm nopmu ;;
-	*,"$main_kernel" | *,"${RT_KERNEL:-}") echo vm guest ;;
+	*,whole | haswell,* | lunarlake,"$main_kernel", | zen2,"$main_kernel",)
+		echo vm guest system lockdown
+		;;
+	*,"$main_kernel", | *,"${RT_KERNEL:-}",) echo vm guest ;;
 	*) echo vm/linux_test.c "$(cd selftests && grep -L '"tool.h"' guest/*_test.c | xargs)" ;;
 	esac
 }
@@ -63,7 +65,8 @@ selftests/vm/prepare.sh qemu >/dev/null
 echo "Each machine's TAP goes to $logs. The PMU is emulated."
 
 # The longest first, so that no core is left idle at the end.
-shapes=$(xargs -n 1 <<<"${SHAPES:-$($vm --list-shapes)}" | sed 's/^haswell$/ &/' | LC_ALL=C sort)
+shapes=$(xargs -n 1 <<<"${SHAPES:-$($vm --list-shapes)}" |
+	sed -E 's/^(haswell|lunarlake|zen2)$/ &/' | LC_ALL=C sort)
 for shape in $shapes; do
 	for kernel; do
 		start_machine "$shape" "$kernel"
