@@ -16,8 +16,8 @@
 #include "pmu.h"
 #include "refusal.h"
 
-/* Twice what an occupancy event can count in a second: 48 a cycle at 5 GHz. */
-#define MOST_A_SECOND_LOG2 39
+/* Twice what a merged pair on AMD can count in a second: 255 a cycle at 6 GHz. */
+#define MOST_A_SECOND_LOG2 42
 #define LONGEST_READ_INTERVAL (600 * HZ)
 
 struct tally {
