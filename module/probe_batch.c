@@ -82,10 +82,11 @@ static noinline notrace void take_sample(const struct rawpmu_probe *probe,
 					 struct rawpmu_sample *sample)
 {
 	const u32 gate_msr = harness->gate_msr;
-	u64 before[RAWPMU_MAX_COUNTERS];
+	u64 before[RAWPMU_MAX_COUNTERS], after[RAWPMU_MAX_COUNTERS];
 	unsigned int i;
+	u64 tsc;
 
-	sample->tsc = rdtsc_ordered();
+	tsc = rdtsc_ordered();
 	read_counters(harness, before);
 	if (gate_msr)
 		rawpmu_msr_write(gate_msr, harness->gate_mask);
@@ -95,11 +96,13 @@ static noinline notrace void take_sample(const struct rawpmu_probe *probe,
 	fence();
 	if (gate_msr)
 		rawpmu_msr_write(gate_msr, 0);
-	read_counters(harness, sample->counts);
-	sample->ticks = rdtsc_ordered() - sample->tsc;
+	read_counters(harness, after);
 
+	/* Only now: the slot is cold, and its misses must not be counted. */
+	sample->ticks = rdtsc_ordered() - tsc;
+	sample->tsc = tsc;
 	for (i = 0; i < harness->counter_count; i++)
-		sample->counts[i] = (sample->counts[i] - before[i]) &
+		sample->counts[i] = (after[i] - before[i]) &
 				    harness->count_mask;
 }
 
