@@ -4,9 +4,11 @@
  * none, so a slow timer on another CPU watches, and sends an NMI when one batch
  * has lasted too long. A batch is at most 100 us longer than its last sample.
  */
+#include <linux/cpu.h>
 #include <linux/sched/isolation.h>
 #include <linux/smp.h>
 #include <linux/topology.h>
+#include <asm/cpufeature.h>
 
 #include "compat.h"
 #include "nmi.h"
@@ -67,9 +69,28 @@ static void start_timer_here(void *data)
 	hrtimer_start(&timeout->timer, timeout->period, TIMER_MODE);
 }
 
+/*
+ * Before Westmere, deep idle stops a CPU's own timer. It is then woken by a
+ * broadcast interrupt, which may be routed to the very CPU that is stuck.
+ */
+static int keep_timer_running(struct rawpmu_timeout *timeout,
+			      unsigned int watcher)
+{
+	int ret;
+
+	if (boot_cpu_has(X86_FEATURE_ARAT))
+		return 0;
+	ret = dev_pm_qos_add_request(get_cpu_device(watcher),
+				     &timeout->stay_awake,
+				     DEV_PM_QOS_RESUME_LATENCY, 0);
+	return ret < 0 ? ret : 0;
+}
+
 int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
 			 unsigned int watcher, unsigned int limit_ms)
 {
+	int err;
+
 	*timeout = (struct rawpmu_timeout){
 		.measured_cpu = cpu,
 		.limit = ms_to_ktime(limit_ms),
@@ -77,10 +98,18 @@ int rawpmu_timeout_start(struct rawpmu_timeout *timeout, unsigned int cpu,
 	timeout->period = min_t(ktime_t, timeout->limit / CHECKS_PER_LIMIT,
 				LONGEST_PERIOD);
 	rawpmu_hrtimer_setup(&timeout->timer, check_progress, TIMER_MODE);
-	return smp_call_function_single(watcher, start_timer_here, timeout, 1);
+	err = keep_timer_running(timeout, watcher);
+	if (err)
+		return err;
+	err = smp_call_function_single(watcher, start_timer_here, timeout, 1);
+	if (err)
+		rawpmu_timeout_stop(timeout);
+	return err;
 }
 
 void rawpmu_timeout_stop(struct rawpmu_timeout *timeout)
 {
 	hrtimer_cancel(&timeout->timer);
+	if (dev_pm_qos_request_active(&timeout->stay_awake))
+		dev_pm_qos_remove_request(&timeout->stay_awake);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/cache.h>
 #include <linux/hrtimer.h>
+#include <linux/pm_qos.h>
 
 struct rawpmu_progress {
 	unsigned long phase; /* odd during a batch; the measured CPU writes it */
@@ -12,6 +13,7 @@ struct rawpmu_progress {
 
 struct rawpmu_timeout {
 	struct hrtimer timer;
+	struct dev_pm_qos_request stay_awake;
 	unsigned int measured_cpu;
 	ktime_t limit;
 	ktime_t period;

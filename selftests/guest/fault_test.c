@@ -8,6 +8,8 @@
 #include "bare.h"
 #include "fixture.h"
 
+#define TRACING "/sys/kernel/tracing/"
+#define TRACE_HAS(text) (!system("grep -q '" text "' " TRACING "trace"))
 #define MSR_S_CET 0x6a2
 #define NO_ERROR_CODE (-1)
 #define SOFTWARE (-2)
@@ -295,6 +297,26 @@ PMU_TEST(endless_code_ends_at_the_time_out)
 		EXPECT_EQ(0, bare.sampling.first);
 		EXPECT_TRUE(bare_counts_exactly(&bare));
 	}
+}
+
+/* Where deep idle would stop its timer, as CPUID.6:EAX[2] tells. */
+PMU_TEST(the_watching_cpu_stays_awake_on_old_cpus)
+{
+	unsigned int eax = 0, ebx, ecx, edx;
+	struct bare bare;
+	bool stops;
+
+	NEEDS_TEST_MACHINE("it takes over the trace buffer");
+	__get_cpuid(6, &eax, &ebx, &ecx, &edx);
+	stops = !(eax & 4);
+	bare_claim(&bare);
+	file_write(TRACING "events/power/dev_pm_qos_add_request/enable", "1");
+	file_write(TRACING "events/power/dev_pm_qos_remove_request/enable",
+		   "1");
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+	EXPECT_EQ(stops, TRACE_HAS("add_request: device=cpu0"));
+	EXPECT_EQ(stops, TRACE_HAS("remove_request: device=cpu0"));
+	file_write(TRACING "events/enable", "0");
 }
 
 PMU_TEST(the_time_out_is_for_one_sample_and_not_for_the_run)
