@@ -15,6 +15,17 @@ u64 rawpmu_batch_deadline(void)
 	return rdtsc() + (u64)tsc_khz * BATCH_US / USEC_PER_MSEC;
 }
 
+/* The lock waits out an attempt at hotplug, during which the CPU takes no task. */
+int rawpmu_lane_pin(const struct rawpmu_lane *lane, struct task_struct *task)
+{
+	int err;
+
+	cpus_read_lock();
+	err = set_cpus_allowed_ptr(task, cpumask_of(lane->cpu));
+	cpus_read_unlock();
+	return err;
+}
+
 /* sched_setaffinity() or an attempt at hotplug can undo pinning at any time. */
 int rawpmu_lane_enter(const struct rawpmu_lane *lane)
 {
@@ -25,10 +36,7 @@ int rawpmu_lane_enter(const struct rawpmu_lane *lane)
 		if (smp_processor_id() == lane->cpu)
 			return 0;
 		preempt_enable();
-
-		cpus_read_lock();
-		err = set_cpus_allowed_ptr(current, cpumask_of(lane->cpu));
-		cpus_read_unlock();
+		err = rawpmu_lane_pin(lane, current);
 	}
 	return err;
 }

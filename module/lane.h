@@ -34,6 +34,7 @@ rawpmu_batch_slot(const struct rawpmu_batch *batch, size_t index)
 /* The TSC value after which a batch that starts now takes no new sample. */
 u64 rawpmu_batch_deadline(void);
 
+int rawpmu_lane_pin(const struct rawpmu_lane *lane, struct task_struct *task);
 /* Moves the calling task there. On success, preemption is off. */
 int rawpmu_lane_enter(const struct rawpmu_lane *lane);
 /* Runs uploaded code on an entered lane, under the guard. */

@@ -22,7 +22,12 @@ enum turn {
 static struct task_struct *thread;
 static int turn; /* passing it passes on all memory */
 static struct rawpmu_outcome last_outcome;
-static unsigned long preemptions_before;
+static unsigned long switches_before;
+
+static unsigned long switches_of(const struct task_struct *task)
+{
+	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+}
 
 static void run_once(struct rawpmu_run *run)
 {
@@ -34,7 +39,7 @@ static void run_once(struct rawpmu_run *run)
 	rawpmu_lane_run(&run->partner, &run->partner_layout, &batch);
 	last_outcome = batch.outcome;
 	last_outcome.fault.flags |= RAWPMU_FAULT_PARTNER;
-	preemptions_before += current->nivcsw;
+	switches_before += switches_of(current);
 }
 
 static int serve_turns(void *data)
@@ -63,10 +68,9 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 	int err;
 
 	/* Spinning on the partner's CPU would only keep it waiting. */
-	err = rawpmu_lane_enter(&run->measured);
+	err = rawpmu_lane_pin(&run->measured, current);
 	if (err)
 		return err;
-	preempt_enable();
 
 	err = rawpmu_timeout_start(&lane->timeout, lane->cpu, run->measured.cpu,
 				   timeout_ms);
@@ -85,7 +89,7 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 void rawpmu_partner_stop(struct rawpmu_run *run)
 {
 	/* It must run in order to stop, and its own CPU may be taken. */
-	set_cpus_allowed_ptr(thread, cpumask_of(run->measured.cpu));
+	rawpmu_lane_pin(&run->measured, thread);
 	kthread_stop(thread);
 	rawpmu_timeout_stop(&run->partner.timeout);
 }
@@ -97,7 +101,7 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 {
 	unsigned long deadline = jiffies + PATIENCE;
 
-	preemptions_before = current->nivcsw;
+	switches_before = switches_of(current);
 	/* Both pair with serve_turns(). */
 	smp_store_release(&turn, TURN_OFFERED);
 	while (smp_load_acquire(&turn) != TURN_OVER) { /* as above */
@@ -106,6 +110,9 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 			return rawpmu_refuse(head,
 					     RAWPMU_REASON_PARTNER_STARVED,
 					     run->partner.cpu);
+		/* A refused attempt at hotplug has still pushed it away. */
+		if (task_cpu(thread) != run->partner.cpu)
+			rawpmu_lane_pin(&run->partner, thread);
 		cpu_relax();
 		cond_resched();
 	}
@@ -115,6 +122,5 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 
 bool rawpmu_partner_was_preempted(void)
 {
-	return current->nivcsw + READ_ONCE(thread->nivcsw) !=
-	       preemptions_before;
+	return switches_of(current) + switches_of(thread) != switches_before;
 }

@@ -38,6 +38,38 @@ PMU_TEST(cpus_stay_online_during_a_claim)
 	EXPECT_TRUE(bare_counts_exactly(&bare));
 }
 
+/* A refused attempt has still pushed every task off that CPU. */
+PMU_TEST(a_partner_returns_to_its_cpu)
+{
+	const struct code nop = CODE("nop");
+	struct bare bare;
+	pid_t sampler;
+
+	NEEDS_TEST_MACHINE("it takes a CPU offline");
+	bare_claim(&bare);
+	bare_routine(&bare, NO_CODE, nop, 1);
+	bare.run.routines[0].flags = RAWPMU_ROUTINE_PARTNERED;
+	bare.run.partner =
+		(struct rawpmu_partner){ .code = (uintptr_t)nop.start,
+					 .size = 1,
+					 .cpu = 1 };
+	bare.run.cpu = 0;
+	bare.run.capacity = 1000000;
+	bare_prepare(&bare);
+	sampler = fork();
+	if (!sampler)
+		_exit(bare_sample(&bare, 0, bare.run.capacity));
+
+	for (int i = 0; i < 4; i++) {
+		long long samples = sysfs_number("stats/samples");
+
+		must_become(sysfs_number("stats/samples") > samples + 100);
+		EXPECT_EQ(EBUSY, file_try_write(CPU_1_ONLINE, "0"));
+	}
+	kill(sampler, SIGKILL);
+	EXPECT_EQ(sampler, wait(NULL));
+}
+
 PMU_TEST(suspend_is_refused_during_a_claim_and_harmless_otherwise)
 {
 	struct process run;
