@@ -100,6 +100,15 @@ int add_instructions(struct rawpmu_counter_set *set)
 	return add_fixed(set, 0);
 }
 
+void bare_partner(struct bare *bare, int routine, struct code code, int cpu)
+{
+	bare->run.routines[routine].flags |= RAWPMU_ROUTINE_PARTNERED;
+	bare->run.partner =
+		(struct rawpmu_partner){ .code = (uintptr_t)code.start,
+					 .size = code.end - code.start,
+					 .cpu = cpu };
+}
+
 int spare_counters(const struct bare *bare)
 {
 	return __builtin_popcount(bare->info.general_mask) - is_amd();

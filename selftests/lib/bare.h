@@ -83,6 +83,7 @@ int add_fixed(struct rawpmu_counter_set *set, int index);
 int add_instructions(struct rawpmu_counter_set *set);
 int bare_routine(struct bare *bare, struct code init, struct code body,
 		 uint32_t copies);
+void bare_partner(struct bare *bare, int routine, struct code code, int cpu);
 /* How many general counters, from 0 up, add_instructions() leaves. */
 int spare_counters(const struct bare *bare);
 /* Writes EDX:EAX to MSR_INSTRUCTIONS_CONTROL. */

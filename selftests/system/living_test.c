@@ -41,18 +41,13 @@ PMU_TEST(cpus_stay_online_during_a_claim)
 /* A refused attempt has still pushed every task off that CPU. */
 PMU_TEST(a_partner_returns_to_its_cpu)
 {
-	const struct code nop = CODE("nop");
 	struct bare bare;
 	pid_t sampler;
 
 	NEEDS_TEST_MACHINE("it takes a CPU offline");
 	bare_claim(&bare);
-	bare_routine(&bare, NO_CODE, nop, 1);
-	bare.run.routines[0].flags = RAWPMU_ROUTINE_PARTNERED;
-	bare.run.partner =
-		(struct rawpmu_partner){ .code = (uintptr_t)nop.start,
-					 .size = 1,
-					 .cpu = 1 };
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_partner(&bare, 0, CODE("nop"), 1);
 	bare.run.cpu = 0;
 	bare.run.capacity = 1000000;
 	bare_prepare(&bare);

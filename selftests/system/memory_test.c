@@ -155,6 +155,7 @@ PMU_TEST(each_allocation_may_fail)
 	file_write(WATCHDOG, "0");
 	bare_reset(&bare);
 	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_partner(&bare, 0, CODE("nop"), other_cpu());
 
 	/* Until a session needs fewer allocations than that. */
 	for (int n = 1; *left == '0'; n++) {
