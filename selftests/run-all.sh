@@ -52,10 +52,11 @@ start_job() {
 
 # start_machine SHAPE KERNEL
 start_machine() {
-	local tests
+	local tests limit=1800
 
+	[[ $2 != debug ]] || limit=10800
 	read -ra tests < <(tests_for "$@")
-	start_job "$1-$2" $vm --shape "$1" --kernel "$2" --append "$fast_clearing" --timeout 1800 -- \
+	start_job "$1-$2" $vm --shape "$1" --kernel "$2" --append "$fast_clearing" --timeout $limit -- \
 		selftests/with-module.sh "$build" selftests/run-programs.sh "${tests[@]}"
 }
 

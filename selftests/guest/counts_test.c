@@ -114,15 +114,16 @@ PMU_TEST(counts_survive_a_wrap)
 {
 	/* It faults unless counter 0 wraps between its two readings. */
 	const struct code wrapping = CODE(
-		"xor ecx, ecx; rdpmc; test edx, edx; jz 2f; .fill 1000, 1, 0x90;"
+		"xor ecx, ecx; rdpmc; test edx, edx; jz 2f; .fill 20000, 1, 0x90;"
 		"lfence; rdpmc; test edx, edx; jz 3f; 2: ud2; 3:");
 	/* With no gate, the counters have run on by the time that init does. */
 	const struct code init =
 		has_gate() ?
 			NO_CODE :
-			CODE("mov ecx, 0xc0010201; mov edx, 0xffff; mov eax, -500;"
+			CODE("mov ecx, 0xc0010201; mov edx, 0xffff; mov eax, -10000;"
 			     ".rept 6; wrmsr; add ecx, 2; .endr");
-	const uint64_t instructions = 1008, headroom = 500;
+	/* The headroom outlasts even a debug kernel's way to the window. */
+	const uint64_t instructions = 20008, headroom = 10000;
 	struct bare bare;
 
 	bare_claim(&bare);

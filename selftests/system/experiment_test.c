@@ -96,17 +96,19 @@ PMU_TEST(a_starved_partner_is_an_error_and_no_hang)
 	struct process hog, run;
 
 	NEEDS_TEST_MACHINE("it takes a CPU away");
+	NEEDS(!kernel_is("debug"), "this kernel's fair server has no switch");
 	pin_to(1);
 	file_write(WATCHDOG, "0");
 	file_write(budget, "-1");
 	file_try_write(server, "0");
-	hog = process_start(WORDS("timeout", "-s", "KILL", "8", "taskset", "-c",
-				  "0", "chrt", "-f", "1",
+	hog = process_start(WORDS("timeout", "-s", "KILL", "60", "taskset",
+				  "-c", "0", "chrt", "-f", "1",
 				  built_subject("endless")),
 			    NULL);
 	usleep(1500000);
 	run = tool("run", "--code", "/dev/null", "--cpu", "1", "--partner", "0",
 		   "--partner-asm", "nop");
+	kill(hog.pid, SIGTERM);
 	process_wait(&hog);
 	file_try_write(server, "50000000");
 	file_write(budget, "950000");
@@ -213,6 +215,7 @@ PMU_TEST(store_bypass_is_off_for_the_run_only)
 	struct rawpmu_error error;
 
 	NEEDS_TEST_MACHINE("it may be off already");
+	NEEDS(!kernel_is("debug"), "this kernel is built without mitigations");
 	request.assembly = "mov ecx, 0x48; rdmsr; and eax, 4" BRANCH_FOR_EAX;
 	request.events = "branches";
 	request.warmup = 2;

@@ -186,6 +186,7 @@ PMU_TEST(threads_may_race_on_one_descriptor)
 
 PMU_TEST(the_kernel_may_patch_its_text_during_a_run)
 {
+	const bool has_graph = !kernel_is("debug");
 	struct process run;
 
 	NEEDS_TEST_MACHINE("it takes over ftrace");
@@ -195,7 +196,8 @@ PMU_TEST(the_kernel_may_patch_its_text_during_a_run)
 	for (int i = 0; i < 3; i++) {
 		long long samples;
 
-		file_write(TRACER, i % 2 ? "function_graph" : "function");
+		file_write(TRACER,
+			   i % 2 && has_graph ? "function_graph" : "function");
 		samples = sysfs_number("stats/samples");
 		must_become(sysfs_number("stats/samples") > samples + 100);
 		file_write(TRACER, "nop");

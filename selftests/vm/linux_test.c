@@ -102,6 +102,8 @@ TEST(linux_disables_store_bypass_on_request)
 	bool has_control = shape->version && !shape_is("core2") &&
 			   !shape_is("ivybridge");
 
+	if (kernel_is("debug"))
+		SKIP(return, "this kernel is built without mitigations");
 	ASSERT_EQ(has_control,
 		  !prctl(PR_SET_SPECULATION_CTRL, PR_SPEC_STORE_BYPASS,
 			 PR_SPEC_DISABLE, 0, 0));
