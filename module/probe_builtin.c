@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What measuring with probes needs where no code may be uploaded. */
+#include <linux/cache.h>
 #include <linux/kernel.h>
 #include <asm/tsc.h>
 
@@ -31,13 +32,17 @@ static __always_inline void known_loop(unsigned int turns)
 		     : "rax", "cc");
 }
 
-/* The compiler's share of these two is the same, so their difference is exact. */
-static void loop_1000(const struct rawpmu_probe *probe)
+/*
+ * The compiler's share of these two is the same, so their difference is exact.
+ * They are aligned alike since the ITS mitigation adds a jump to a return, or
+ * not, by its place in the cache line.
+ */
+static __aligned(L1_CACHE_BYTES) void loop_1000(const struct rawpmu_probe *probe)
 {
 	known_loop(1000);
 }
 
-static void loop_2000(const struct rawpmu_probe *probe)
+static __aligned(L1_CACHE_BYTES) void loop_2000(const struct rawpmu_probe *probe)
 {
 	known_loop(2000);
 }
