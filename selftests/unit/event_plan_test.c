@@ -179,10 +179,22 @@ TEST(zen_counts_the_default_events_in_one_pass)
 	EXPECT_EQ(1, plan.pass_count);
 	EXPECT_EQ(0x100000120 | BOTH, counter(2)->config);
 	EXPECT_EQ(0xc0 | KERNEL, config_on(plan.passes, 5));
+}
 
-	/* Unasked, reference cycles are not worth a general counter. */
+TEST(zen4_times_its_clock_by_reference_cycles_where_they_are_counted)
+{
+	ASSERT_STREQ("", PLAN(zen4, .list = "branches,ref-cycles"));
+	EXPECT_EQ(plan.events[1].slot,
+		  plan.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
+
+	/* Those of one ring would not match the cycles of both. */
+	ASSERT_STREQ("", PLAN(zen4, .list = "ref-cycles:u"));
+	EXPECT_EQ(RAWPMU_NO_SLOT, plan.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
+
+	/* Unasked, they are not worth a general counter. */
 	ASSERT_STREQ("", PLAN(zen4, .list = "cycles"));
 	EXPECT_EQ(2, plan.passes->set.count);
+	EXPECT_EQ(RAWPMU_NO_SLOT, plan.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
 }
 
 TEST(merged_events_take_two_counters_and_no_more_passes)

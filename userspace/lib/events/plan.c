@@ -36,6 +36,23 @@ static void choose_riders(struct rawpmu_placement *placement,
 	}
 }
 
+/* Zen has no fixed counter for reference cycles, so an event stands in. */
+static void adopt_reference_cycles(struct rawpmu_selection *selection)
+{
+	const struct rawpmu_need reference = rawpmu_generic_on_general(
+		&rawpmu_generics[RAWPMU_RIDER_REF_CYCLES],
+		&selection->target->cpu);
+
+	for (size_t i = 0; reference.counters && i < selection->count; i++) {
+		const struct rawpmu_event *event = &selection->events[i];
+
+		if (!event->refusal && event->need.config == reference.config)
+			selection->passes[event->position.pass]
+				.riders[RAWPMU_RIDER_REF_CYCLES] =
+				(int)event->position.slot;
+	}
+}
+
 static bool is_tsx_counter(const struct rawpmu_counter *counter)
 {
 	return counter->kind == RAWPMU_COUNTER_GENERAL &&
@@ -116,6 +133,7 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 		selection->pass_count = placement.pass_count;
 		for (size_t i = 0; i < selection->count; i++)
 			selection->events[i].position = placement.positions[i];
+		adopt_reference_cycles(selection);
 		status = rawpmu_selection_warn_of_tsx(selection, error);
 	}
 	free(needs);
