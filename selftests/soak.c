@@ -10,6 +10,7 @@
 #include "tool.h"
 
 #define RUNS 10000
+#define RUNS_BETWEEN_REPORTS 500
 #define LOADS_AND_UNLOADS 200
 #define CALLS 100000
 /* A leak of 100 bytes a run, or of two pages a load, would be more. */
@@ -92,12 +93,16 @@ static void measure_and_die(const char *snippet)
 static void mix_runs(unsigned int count)
 {
 	unsigned int good_runs = 0, killed = 0;
+	double start = seconds_now();
 
 	file_write(WATCHDOG, "1");
 	for (unsigned int i = 0; i < count; i++) {
 		const char *snippet =
 			random() % 2 ? good : bad[random() % LENGTH(bad)];
 
+		if (i && !(i % RUNS_BETWEEN_REPORTS))
+			printf("  %u of %u runs after %.0f s\n", i, count,
+			       seconds_now() - start);
 		if (random() % 10) {
 			must(measure(snippet, 20));
 			good_runs += snippet == good;
