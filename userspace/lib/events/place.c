@@ -160,18 +160,23 @@ static int slot_of(const struct rawpmu_grid *grid,
 	return slot;
 }
 
-/* Its fixed counter, unless an event has programmed that in another way. */
+/* Shares an event's counter, or takes a free fixed one: never a general one. */
 static struct rawpmu_tenant *seat_reference(struct rawpmu_grid_pass *row,
 					    struct rawpmu_tenant *reference)
 {
-	struct rawpmu_tenant **cell;
+	for (int i = 0; i < RAWPMU_GRID_COUNTERS; i++) {
+		struct rawpmu_tenant **cell = &row->cells[i];
 
-	if (!reference->need->counters)
-		return NULL;
-	reference->counter = __builtin_ctzll(reference->need->counters);
-	cell = &row->cells[reference->counter];
-	*cell = *cell ?: reference;
-	return counts_the_same((*cell)->need, reference->need) ? *cell : NULL;
+		if (!(reference->need->counters >> i & 1))
+			continue;
+		if (!*cell && i >= RAWPMU_FIRST_FIXED) {
+			reference->counter = i;
+			*cell = reference;
+		}
+		if (*cell && counts_the_same((*cell)->need, reference->need))
+			return *cell;
+	}
+	return NULL;
 }
 
 static void write_pass(struct placer *placer, int index,

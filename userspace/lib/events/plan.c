@@ -30,26 +30,9 @@ static void choose_riders(struct rawpmu_placement *placement,
 		placement->riders[r] = rawpmu_generic_on_fixed(generic, cpu);
 		if (placement->riders[r].counters)
 			placement->displaced_riders[r] = general;
-		else if (r != RAWPMU_RIDER_REF_CYCLES && general.counters &&
-			 room-- > 0)
+		else if (r == RAWPMU_RIDER_REF_CYCLES ||
+			 (general.counters && room-- > 0))
 			placement->riders[r] = general;
-	}
-}
-
-/* Zen has no fixed counter for reference cycles, so an event stands in. */
-static void adopt_reference_cycles(struct rawpmu_selection *selection)
-{
-	const struct rawpmu_need reference = rawpmu_generic_on_general(
-		&rawpmu_generics[RAWPMU_RIDER_REF_CYCLES],
-		&selection->target->cpu);
-
-	for (size_t i = 0; reference.counters && i < selection->count; i++) {
-		const struct rawpmu_event *event = &selection->events[i];
-
-		if (!event->refusal && event->need.config == reference.config)
-			selection->passes[event->position.pass]
-				.riders[RAWPMU_RIDER_REF_CYCLES] =
-				(int)event->position.slot;
 	}
 }
 
@@ -121,7 +104,7 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 		spare(&needs[i], selection->spared);
 	}
 	choose_riders(&placement, cpu);
-	for (int r = 0; r < RAWPMU_RIDERS; r++) {
+	for (int r = 0; r < RAWPMU_RIDER_REF_CYCLES; r++) {
 		spare(&placement.riders[r], selection->spared);
 		spare(&placement.displaced_riders[r], selection->spared);
 	}
@@ -133,7 +116,6 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 		selection->pass_count = placement.pass_count;
 		for (size_t i = 0; i < selection->count; i++)
 			selection->events[i].position = placement.positions[i];
-		adopt_reference_cycles(selection);
 		status = rawpmu_selection_warn_of_tsx(selection, error);
 	}
 	free(needs);
