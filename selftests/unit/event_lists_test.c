@@ -314,6 +314,8 @@ TEST(cpuid_picks_the_list)
 		  "ex_ret_instr" },
 		{ RAWPMU_VENDOR_AMD, 0x19, 0x61, 2, 0, "amdzen4",
 		  "ex_ret_instr" },
+		{ RAWPMU_VENDOR_AMD, 0x1a, 0x44, 0, 0, "amdzen5",
+		  "ex_ret_instr" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
