@@ -134,11 +134,43 @@ PMU_TEST(and_while_the_watchdog_runs)
 	EXPECT_EQ(0, try_claim(fd, 0));
 }
 
-PMU_TEST(where_perf_can_open_events_its_writes_are_detected)
+/* perf tries its waiting event again at each tick, so any batch may be void. */
+PMU_TEST(where_perf_can_open_events_a_sample_is_exact_or_void)
+{
+	const uint32_t samples = 16, enough = 100;
+	uint32_t kept = 0, tampered = 0;
+	struct bare bare;
+	uint64_t exact;
+
+	NEEDS(is_advisory(), "this kernel keeps perf from opening events");
+	pin_to(measured_cpu());
+	bare_claim(&bare);
+	ASSERT_TRUE(bare_counts_exactly(&bare));
+	exact = bare_count(&bare, 0, 0);
+	ASSERT_GE(perf_open(), 0);
+	for (int calls = 0; kept < enough || tampered < enough; calls++) {
+		ASSERT_LT(calls, 100000)
+		TH_LOG("%u kept, %u tampered with", kept, tampered);
+		ASSERT_EQ(0, bare_sample(&bare, 0, samples));
+		for (uint32_t i = 0; i < samples; i++) {
+			const struct rawpmu_sample *sample =
+				bare_slot(&bare, i);
+
+			tampered += !!(sample->flags & RAWPMU_SAMPLE_TAMPERED);
+			if (sample->flags & RAWPMU_SAMPLE_VOID)
+				continue;
+			ASSERT_EQ(exact, sample->counts[0]);
+			kept++;
+		}
+	}
+}
+
+PMU_TEST(and_its_writes_void_a_total)
 {
 	const uint32_t cpu = measured_cpu();
 	struct rawpmu_snapshot seen;
 	struct bare bare;
+	long long writes;
 	int event;
 
 	NEEDS(is_advisory(), "this kernel keeps perf from opening events");
@@ -146,10 +178,9 @@ PMU_TEST(where_perf_can_open_events_its_writes_are_detected)
 	bare_claim(&bare);
 	event = perf_open();
 	ASSERT_GE(event, 0);
-	/* Nothing of perf's runs within a batch. */
-	EXPECT_TRUE(bare_counts_exactly(&bare));
 	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
-	usleep(1000);
+	writes = sysfs_number("stats/foreign_writes");
+	must_become(sysfs_number("stats/foreign_writes") > writes);
 	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, seen.flags);
 	close(event);
