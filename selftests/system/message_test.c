@@ -113,6 +113,22 @@ PMU_TEST(perf_in_the_way)
 	EXPECT_STREQ(self->watchdog, file_text(WATCHDOG));
 }
 
+PMU_TEST(perf_on_the_measured_cpu)
+{
+	struct process run;
+
+	NEEDS_TEST_MACHINE("it runs the perf tool");
+	NEEDS(is_advisory(), "this kernel keeps perf from opening events");
+	run = process_run(WORDS("perf", "stat", "-C", measured_cpu_text(), "-e",
+				"instructions", tool_path(), "run", "--asm",
+				"nop", "-n", "20000", "--cpu",
+				measured_cpu_text(), "--json"));
+	EXPECT_CONTAINS(run.err, "stop perf");
+	EXPECT_ABOUT(1,
+		     number_at(event_named(process_json(run), "instructions"),
+			       "max"));
+}
+
 PMU_TEST(a_bad_snippet_is_one_line_and_the_next_run_is_exact)
 {
 	static const char *const cases[][2] = {

@@ -81,8 +81,9 @@ static enum rawpmu_status warn_of_part(struct rawpmu_result *result,
 		return RAWPMU_OK;
 	return rawpmu_result_warn(
 		result, error,
-		"something else wrote to the PMU during the run, last to MSR %#x; stop tools that use /dev/cpu/*/msr",
-		part->foreign_msr);
+		"something else wrote to the PMU during the run, last to MSR %#x; stop %stools that use /dev/cpu/*/msr",
+		part->foreign_msr,
+		result->state == RAWPMU_STATE_ADVISORY ? "perf, and " : "");
 }
 
 static enum rawpmu_status warn_of_noise(struct rawpmu_result *result,
