@@ -392,6 +392,18 @@ void rawpmu_pmu_note_foreign_write(u32 msr)
 	rawpmu_stat_add(RAWPMU_STAT_FOREIGN_WRITES, 1);
 }
 
+static bool has_new_writes(const struct cpu_pmu *pmu)
+{
+	return READ_ONCE(pmu->foreign_writes) != pmu->foreign_writes_checked;
+}
+
+/* The watch may have counted it already, even by an IPI during the read-back. */
+static void note_changed_register(const struct cpu_pmu *pmu, u32 msr)
+{
+	if (!has_new_writes(pmu))
+		rawpmu_pmu_note_foreign_write(msr);
+}
+
 /*
  * Only a missing bit is tampering. Leaving SMM sets all of them, which does no
  * harm while the gate is open, and which the harness deals with otherwise.
@@ -409,7 +421,7 @@ void rawpmu_pmu_close_gate(void)
 
 	set_gate(pmu, false);
 	if (was_shut)
-		rawpmu_pmu_note_foreign_write(pmu->caps.gate_msr);
+		note_changed_register(pmu, pmu->caps.gate_msr);
 }
 
 /* Returns a register that is not as we left it, or 0. */
@@ -431,12 +443,12 @@ bool rawpmu_pmu_was_tampered_with(void)
 {
 	struct cpu_pmu *pmu = this_cpu_ptr(pmus);
 
-	if (READ_ONCE(pmu->foreign_writes) == pmu->foreign_writes_checked) {
+	if (!has_new_writes(pmu)) {
 		u32 msr = find_changed_register(pmu);
 
 		if (!msr)
 			return false;
-		rawpmu_pmu_note_foreign_write(msr);
+		note_changed_register(pmu, msr);
 	}
 	pmu->foreign_writes_checked = READ_ONCE(pmu->foreign_writes);
 	write_controls(&pmu->program.controls);

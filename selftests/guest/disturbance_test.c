@@ -246,6 +246,55 @@ PMU_TEST(a_write_through_dev_msr_voids_samples_and_the_run_recovers)
 	}
 }
 
+#define MANY_WRITES 1000
+
+static void *write_many_times(void *unused)
+{
+	pin_to(other_cpu());
+	for (int i = 0; i < MANY_WRITES; i++) {
+		msr_write(MSR_INSTRUCTIONS_CONTROL, 0);
+		usleep(i % 200);
+	}
+	return NULL;
+}
+
+/* Some land while the module reads the controls back, and so show in two ways. */
+PMU_TEST(each_write_is_counted_once)
+{
+	struct rawpmu_registers seen = { .cpu = measured_cpu() };
+	struct bare bare;
+	pthread_t thread;
+
+	bare_claim(&bare);
+	NEEDS(bare.info.features & RAWPMU_FEATURE_WRITE_WATCH,
+	      "this kernel has no tracepoints");
+	bare.run.capacity = 10000;
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_prepare(&bare);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, write_many_times, NULL));
+	while (pthread_tryjoin_np(thread, NULL))
+		ASSERT_EQ(0, bare_sample(&bare, 0, bare.run.capacity));
+	ASSERT_EQ(0, call(bare.fd, REGISTERS, &seen));
+	EXPECT_EQ(MANY_WRITES, seen.foreign_writes);
+}
+
+PMU_TEST(so_is_one_that_shuts_the_gate_on_a_total)
+{
+	struct rawpmu_registers seen = { .cpu = measured_cpu() };
+	struct rawpmu_snapshot total;
+	struct bare bare;
+
+	NEEDS(has_gate(), "this PMU has no global control");
+	bare_claim(&bare);
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &bare.run.cpu, 1));
+	msr_write(MSR_GLOBAL_CONTROL, 0);
+	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &bare.run.cpu, 1,
+				   &total));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, total.flags);
+	ASSERT_EQ(0, call(bare.fd, REGISTERS, &seen));
+	EXPECT_EQ(1, seen.foreign_writes);
+}
+
 static uint32_t flags_after_writes(struct bare *bare, uint32_t msr, bool undo)
 {
 	const uint32_t cpus[] = { measured_cpu(), other_cpu() };
