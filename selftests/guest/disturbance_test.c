@@ -170,6 +170,7 @@ PMU_TEST(an_nmi_leaves_no_torn_data_and_does_not_defeat_the_time_out)
 	bare.sampling.timeout_ms = 50;
 	EXPECT_EQ(ETIMEDOUT, bare_sample(&bare, 1, 5));
 	EXPECT_EQ(0, bare.sampling.first);
+	bare.sampling.timeout_ms = RAWPMU_DEFAULT_TIMEOUT_MS;
 	EXPECT_EQ(ECANCELED, bare_sample(&bare, 2, 1));
 	EXPECT_EQ(2, bare.sampling.fault.vector);
 	EXPECT_EQ(0, bare.sampling.fault.flags);

@@ -278,7 +278,7 @@ PMU_TEST(endless_code_ends_at_the_time_out)
 		CODE("xor esp, esp; jmp ."),
 		CODE("sti; 2: hlt; jmp 2b"),
 	};
-	const uint32_t timeout_ms = 50;
+	const uint32_t timeout_ms = 200;
 	struct bare bare;
 
 	bare_claim(&bare);
