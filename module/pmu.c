@@ -454,6 +454,9 @@ bool rawpmu_pmu_was_tampered_with(void)
 	write_controls(&pmu->program.controls);
 	rawpmu_prefetch_stop(&pmu->caps, pmu->program.prefetchers_off,
 			     &pmu->prefetchers_stopped);
+	if (pmu->caps.frozen_bit)
+		rawpmu_msr_try_write(pmu->caps.overflow_clear_msr,
+				     pmu->caps.frozen_bit);
 	set_gate(pmu, pmu->gate_open);
 	return true;
 }

@@ -12,12 +12,20 @@
 #include "pmu.h"
 #include "write_watch.h"
 
+/* It may be all that shows of a freeze. Acknowledging overflows is harmless. */
+static bool is_thaw(unsigned int msr, u64 value)
+{
+	return msr == rawpmu_load_caps.overflow_clear_msr &&
+	       (value & rawpmu_load_caps.frozen_bit);
+}
+
 static void on_msr_write(void *unused, unsigned int msr, u64 value, int failed)
 {
 	/* perf's NMI handler shuts the gate only for as long as it runs itself. */
 	if (in_nmi() && msr == rawpmu_load_caps.gate_msr)
 		return;
-	if (!failed && rawpmu_backend->affects_counts(msr))
+	if (!failed &&
+	    (rawpmu_backend->affects_counts(msr) || is_thaw(msr, value)))
 		rawpmu_pmu_note_foreign_write(msr);
 }
 

@@ -296,6 +296,29 @@ PMU_TEST(so_is_one_that_shuts_the_gate_on_a_total)
 	EXPECT_EQ(1, seen.foreign_writes);
 }
 
+PMU_TEST(and_one_that_freezes_the_counters_which_are_then_thawed)
+{
+	struct rawpmu_registers seen = { .cpu = measured_cpu() };
+	struct rawpmu_snapshot total;
+	struct bare bare;
+
+	bare_claim(&bare);
+	NEEDS_FREEZING(&bare);
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &bare.run.cpu, 1));
+	msr_write(MSR_STATUS_SET, STATUS_COUNTERS_FROZEN);
+	EXPECT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_SNAPSHOT, &bare.run.cpu,
+				   1, &total));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, total.flags);
+	EXPECT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &bare.run.cpu, 1,
+				   &total));
+	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, total.flags);
+	EXPECT_EQ(0, call(bare.fd, REGISTERS, &seen));
+	EXPECT_EQ(1, seen.foreign_writes);
+	EXPECT_EQ(0, msr_read(MSR_GLOBAL_STATUS) & STATUS_COUNTERS_FROZEN);
+	/* So that a failure here does not fail every later test. */
+	msr_write(MSR_STATUS_RESET, STATUS_COUNTERS_FROZEN);
+}
+
 static uint32_t flags_after_writes(struct bare *bare, uint32_t msr, bool undo)
 {
 	const uint32_t cpus[] = { measured_cpu(), other_cpu() };
@@ -347,6 +370,53 @@ PMU_TEST(so_does_a_counter_that_the_msr_drivers_ioctl_sets_back)
 	ASSERT_EQ(0, ioctl(msr_device(cpu), X86_IOC_WRMSR_REGS, registers));
 	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));
 	EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, seen.flags);
+}
+
+PMU_TEST(so_does_a_freeze_by_that_ioctl_even_if_somebody_thaws_it)
+{
+	const uint32_t cpu = measured_cpu();
+	uint32_t registers[8] = { [1] = MSR_STATUS_SET,
+				  [2] = STATUS_COUNTERS_FROZEN >> 32 };
+	struct rawpmu_snapshot seen;
+	struct bare bare;
+
+	bare_claim(&bare);
+	NEEDS_FREEZING(&bare);
+	NEEDS(bare.info.features & RAWPMU_FEATURE_WRITE_WATCH,
+	      "this kernel has no tracepoints");
+	for (int thaw = 0; thaw <= 1; thaw++) {
+		ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+		ASSERT_EQ(0, ioctl(msr_device(cpu), X86_IOC_WRMSR_REGS,
+				   registers));
+		if (thaw)
+			msr_write(MSR_STATUS_RESET, STATUS_COUNTERS_FROZEN);
+		ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1,
+					   &seen));
+		EXPECT_EQ(RAWPMU_SAMPLE_TAMPERED, seen.flags);
+	}
+
+	/* Acknowledging an overflow changes no count. */
+	ASSERT_EQ(0, counters_start(bare.fd, &bare.run.set, &cpu, 1));
+	msr_write(MSR_STATUS_RESET, 1);
+	ASSERT_EQ(0, counters_read(bare.fd, RAWPMU_IOC_STOP, &cpu, 1, &seen));
+	EXPECT_EQ(0, seen.flags);
+}
+
+PMU_TEST(code_that_freezes_the_counters_voids_only_its_own_samples)
+{
+	struct census census = {};
+	struct bare bare;
+	uint64_t expected;
+
+	bare_claim(&bare);
+	NEEDS_FREEZING(&bare);
+	expected = prepare_with_init(
+		&bare, RAWPMU_WINDOW_DEFAULT,
+		CODE("xor eax, eax; mov edx, 0x8000000;" RAISE(MSR_STATUS_SET)));
+	ASSERT_EQ(0, bare_sample(&bare, 1, 50));
+	take_census(&bare, 50, expected, RAWPMU_SAMPLE_TAMPERED, &census);
+	EXPECT_EQ(50, census.voided);
+	EXPECT_EQ(expected, bare_count(&bare, 0, 0));
 }
 
 TEST_HARNESS_MAIN

@@ -334,4 +334,21 @@ PMU_TEST(a_running_counter_is_taken_only_by_force_and_then_returned)
 	msr_write(MSR_SELECT(1), 0);
 }
 
+PMU_TEST(counters_left_frozen_are_refused_until_thawed)
+{
+	struct bare bare;
+
+	bare_claim(&bare);
+	NEEDS_FREEZING(&bare);
+	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
+	bare_prepare(&bare);
+	msr_write(MSR_STATUS_SET, STATUS_COUNTERS_FROZEN);
+	EXPECT_EQ(EBUSY, bare_sample(&bare, 0, 1));
+	EXPECT_EQ(RAWPMU_REASON_FROZEN, bare.sampling.head.reason);
+	EXPECT_EQ(MSR_STATUS_RESET, bare.sampling.head.detail);
+
+	msr_write(MSR_STATUS_RESET, STATUS_COUNTERS_FROZEN);
+	EXPECT_TRUE(bare_counts_exactly(&bare));
+}
+
 TEST_HARNESS_MAIN

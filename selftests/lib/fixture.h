@@ -20,6 +20,9 @@
 	} while (0)
 #define NEEDS_TEST_MACHINE(why) \
 	NEEDS(in_test_machine(), "only in the test machine: " why)
+#define NEEDS_FREEZING(bare)                              \
+	NEEDS(!is_amd() && (bare)->info.pmu_version >= 4, \
+	      "this PMU has no bit that freezes it")
 
 #define EXPECT_CONTAINS(text, part)                            \
 	({                                                     \

@@ -18,11 +18,15 @@
 #define MSR_SELECT(i) \
 	pmu_address(0x186 + (i), 0x1901 + 4 * (i), 0xc0010200 + 2 * (i))
 #define MSR_GLOBAL_STATUS pmu_address(0x38e, 0x38e, 0xc0000300)
+#define MSR_STATUS_RESET pmu_address(0x390, 0x390, 0xc0000302)
 #define MSR_GLOBAL_CONTROL pmu_address(0x38f, 0x38f, 0xc0000301)
 #define MSR_PREFETCH_CONTROL pmu_address(0x1a4, 0x1a4, 0xc0000108)
 #define MSR_FIXED_COUNTER(i) \
 	pmu_address(0x309 + (i), 0x1980 + 4 * (i), 0x309 + (i))
 #define MSR_FIXED_CONTROL 0x38d
+/* Both from Intel's perfmon version 4 on. */
+#define MSR_STATUS_SET 0x391
+#define STATUS_COUNTERS_FROZEN (1ULL << 59)
 
 uint32_t pmu_address(uint32_t intel, uint32_t intel_v6, uint32_t amd);
 bool is_amd(void);

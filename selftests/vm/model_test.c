@@ -9,7 +9,6 @@
 #define MSR_LEGACY_COUNTER_0 0xc1
 #define MSR_TSX_FORCE_ABORT 0x10f
 #define MSR_DEBUGCTL 0x1d9
-#define MSR_STATUS_RESET pmu_address(0x390, 0x390, 0xc0000302)
 #define MSR_IN_USE 0x392
 #define MSR_FULL_WIDTH_COUNTER(i) (0x4c1 + (i))
 #define MSR_V6_COUNTER_0 0x1900
@@ -296,6 +295,17 @@ TEST_F(bare, counters_wrap_and_set_their_status)
 	EXPECT_EQ(BIT(0), msr_read(MSR_GLOBAL_STATUS));
 	msr_write(MSR_STATUS_RESET, BIT(0));
 	EXPECT_EQ(0, msr_read(MSR_GLOBAL_STATUS));
+}
+
+TEST_F(bare, frozen_counters_stand_still)
+{
+	if (shape->version < 4)
+		SKIP(return, "this PMU has no bit that freezes it");
+	count_in_user_mode(0, INSTRUCTIONS);
+	msr_write(MSR_STATUS_SET, STATUS_COUNTERS_FROZEN);
+	EXPECT_EQ(0, COUNT(0, ""));
+	msr_write(MSR_STATUS_RESET, STATUS_COUNTERS_FROZEN);
+	EXPECT_EQ(WINDOW_INSTRUCTIONS, COUNT(0, ""));
 }
 
 TEST_F(bare, writes_are_logged)

@@ -179,6 +179,8 @@ static uint64_t total(const struct setup *setup, const uint64_t *tallies)
 
 static uint64_t enabled_counters(const struct model_cpu *cpu)
 {
+	if (cpu->global_status & STATUS_COUNTERS_FROZEN)
+		return 0;
 	return cpu->global_control & pmu_type_counters(cpu->type);
 }
 

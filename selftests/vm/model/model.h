@@ -31,6 +31,7 @@
 #define FIXED_FIELD_BITS 4
 
 #define DEBUGCTL_FREEZE_IN_SMM BIT_ULL(14)
+#define STATUS_COUNTERS_FROZEN BIT_ULL(59)
 
 /* Registers that only hold a value. */
 enum plain_register {
