@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := rawpmu.o
-rawpmu-y := $(addprefix module/, access.o amd.o areas.o arena.o arena_text.o \
-	buffer.o claim.o counting.o device.o emit.o guard.o guard_entry.o \
-	image.o intel.o intel_discover.o lane.o main.o nmi.o partner.o \
-	placeholder.o pmu.o prefetch.o probe.o probe_batch.o probe_builtin.o \
-	refusal.o run.o sampling.o sysfs.o timeout.o upload.o write_watch.o)
+rawpmu-y := $(addprefix module/, device.o main.o sysfs.o)
+rawpmu-y += $(addprefix module/base/, access.o refusal.o)
+rawpmu-y += $(addprefix module/emit/, emit.o)
+rawpmu-y += $(addprefix module/guard/, arena.o arena_text.o guard.o \
+	guard_entry.o nmi.o timeout.o)
+rawpmu-y += $(addprefix module/pmu/, amd.o claim.o counting.o intel.o \
+	intel_discover.o placeholder.o pmu.o prefetch.o write_watch.o)
+rawpmu-y += $(addprefix module/probe/, probe.o probe_batch.o probe_builtin.o)
+rawpmu-y += $(addprefix module/run/, areas.o buffer.o image.o lane.o partner.o \
+	run.o sampling.o upload.o)
 
 # objtool decodes every byte of the arena, at about 200 MB of memory a MiB.
 RAWPMU_ARENA_KB ?= 1024

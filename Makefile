@@ -16,7 +16,7 @@ module:
 
 clean:
 	rm -rf $(BUILD) rawpmu.ko rawpmu.mod* Module.symvers modules.order \
-		*.o .*.o .*.cmd module/*.o module/.*.cmd module/.*.d
+		*.o .*.o .*.cmd $(foreach dir,module module/*,$(dir)/*.o $(dir)/.*.cmd $(dir)/.*.d)
 
 include userspace/build.mk
 include userspace/events.mk

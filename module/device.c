@@ -8,16 +8,16 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "access.h"
-#include "buffer.h"
-#include "claim.h"
-#include "counting.h"
+#include "base/access.h"
+#include "base/refusal.h"
 #include "device.h"
-#include "image.h"
-#include "pmu.h"
-#include "refusal.h"
-#include "run.h"
-#include "sampling.h"
+#include "pmu/claim.h"
+#include "pmu/counting.h"
+#include "pmu/pmu.h"
+#include "run/buffer.h"
+#include "run/image.h"
+#include "run/run.h"
+#include "run/sampling.h"
 
 /* Serialises the owner's calls, which is all the locking that a run needs. */
 static DEFINE_MUTEX(owner_lock);

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "arena.h"
-#include "claim.h"
-#include "counting.h"
 #include "device.h"
-#include "guard.h"
-#include "image.h"
-#include "nmi.h"
-#include "pmu.h"
-#include "probe.h"
+#include "guard/arena.h"
+#include "guard/guard.h"
+#include "guard/nmi.h"
+#include "pmu/claim.h"
+#include "pmu/counting.h"
+#include "pmu/pmu.h"
+#include "probe/probe.h"
+#include "run/image.h"
 #include "sysfs.h"
 
 static int __init rawpmu_init(void)

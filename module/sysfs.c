@@ -4,8 +4,8 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
-#include "claim.h"
-#include "pmu.h"
+#include "pmu/claim.h"
+#include "pmu/pmu.h"
 #include "sysfs.h"
 
 static atomic64_t stats[RAWPMU_STATS];

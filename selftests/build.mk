@@ -9,7 +9,7 @@ RT_KERNEL := $(if $(filter file,$(origin KERNELS)),6.12-rt)
 KERNEL ?= 6.12
 SHAPE ?= haswell
 PROBE_MODULES := examples/probe selftests/probes
-MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS]) \
+MODULE_SOURCES := Kbuild dkms.conf uapi/rawpmu.h $(wildcard module/*.[chS] module/*/*.[chS]) \
 	$(PROBE_MODULES:=/Kbuild) $(wildcard $(PROBE_MODULES:=/*.c))
 
 BUILD_PACKAGES := gcc libc6-dev binutils libjansson-dev libelf-dev zlib1g-dev

@@ -30,7 +30,7 @@ checkpatch = source=$$($(PREPARE) linux-source) && perl "$$source/scripts/checkp
 lint-checkpatch:
 	@echo "  CHECKPATCH"
 	@$(call checkpatch,$(CHECKPATCH_IGNORED)) \
-		$(filter $(KERNEL_FILES),$(C_FILES)) module/*.S
+		$(filter $(KERNEL_FILES),$(C_FILES)) module/*/*.S
 	@$(call checkpatch,$(CHECKPATCH_IGNORED)$(comma)$(USER_IGNORED)) \
 		$(filter-out $(KERNEL_FILES),$(C_FILES))
 

@@ -8,7 +8,7 @@ USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DRAWPMU_VERSION='"$(VERSION)"' \
 	-Iuapi -Iuserspace/include -Iuserspace
 USER_LIBS = -ljansson -lelf -lz -lm
 
-LIB_SOURCES := module/emit.c $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
+LIB_SOURCES := module/emit/emit.c $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
 TOOL_SOURCES := $(wildcard userspace/tool/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/userspace/lib/embedded.o
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)

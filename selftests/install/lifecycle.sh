@@ -184,9 +184,9 @@ package_refuses_to_replace_a_source_install() {
 
 a_broken_upgrade_loses_nothing() {
 	list_files >"$work/before"
-	echo '#error broken on purpose' >>"$root$clone/module/access.c"
+	echo '#error broken on purpose' >>"$root$clone/module/main.c"
 	refuses 'broken on purpose' make_as_root install
-	sed -i '$d' "$root$clone/module/access.c"
+	sed -i '$d' "$root$clone/module/main.c"
 	dkms_has "$version" $old $new
 	diff "$work/before" <(list_files)
 }

@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "../../../../module/emit.h"
+#include "../../../../module/emit/emit.h"
 
 #define RUNNER_PAGE_SIZE 4096
 #define RUNNER_SLOTS_SIZE \

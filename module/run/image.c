@@ -7,9 +7,9 @@
 #include <linux/smp.h>
 #include <linux/uaccess.h>
 
-#include "arena.h"
+#include "../base/refusal.h"
+#include "../guard/arena.h"
 #include "image.h"
-#include "refusal.h"
 
 static struct {
 	u8 guard_below[PAGE_SIZE];

@@ -5,7 +5,7 @@
 #include <asm/msr-index.h>
 #include <asm/processor.h>
 
-#include "compat.h"
+#include "../base/compat.h"
 #include "intel.h"
 
 #define PERFMON_LEAF 0xa

@@ -7,8 +7,8 @@
 #include <linux/mutex.h>
 #include <linux/vmalloc.h>
 
+#include "../base/compat.h"
 #include "buffer.h"
-#include "compat.h"
 
 /* Nests inside mmap_lock, so nothing under it may touch user memory. */
 static DEFINE_MUTEX(buffer_lock);

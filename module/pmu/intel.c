@@ -3,8 +3,8 @@
 #include <linux/kernel.h>
 #include <asm/msr-index.h>
 
+#include "../base/refusal.h"
 #include "intel.h"
-#include "refusal.h"
 
 #define MSR_GLOBAL_STATUS_SET 0x391
 

@@ -5,11 +5,11 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "../base/refusal.h"
+#include "../guard/arena.h"
+#include "../pmu/pmu.h"
 #include "areas.h"
-#include "arena.h"
 #include "image.h"
-#include "pmu.h"
-#include "refusal.h"
 #include "upload.h"
 
 #define ROUTINE_FLAGS (RAWPMU_ROUTINE_CALLS | RAWPMU_ROUTINE_PARTNERED)

@@ -11,10 +11,10 @@
 #include <linux/workqueue.h>
 #include <asm/tsc.h>
 
+#include "../base/msr.h"
+#include "../base/refusal.h"
 #include "counting.h"
-#include "msr.h"
 #include "pmu.h"
-#include "refusal.h"
 
 /* Twice what a merged pair on AMD can count in a second: 255 a cycle at 6 GHz. */
 #define MOST_A_SECOND_LOG2 42

@@ -6,10 +6,10 @@
  */
 #include <linux/panic.h>
 
-#include "access.h"
-#include "msr.h"
+#include "../base/access.h"
+#include "../base/msr.h"
+#include "../base/refusal.h"
 #include "prefetch.h"
-#include "refusal.h"
 
 int rawpmu_prefetch_check(const struct rawpmu_caps *caps, const u32 *bits,
 			  struct rawpmu_head *head)

@@ -10,7 +10,7 @@
 #include <linux/topology.h>
 #include <asm/cpufeature.h>
 
-#include "compat.h"
+#include "../base/compat.h"
 #include "nmi.h"
 #include "timeout.h"
 

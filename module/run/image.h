@@ -2,7 +2,7 @@
 #ifndef RAWPMU_IMAGE_H
 #define RAWPMU_IMAGE_H
 
-#include "emit.h"
+#include "../emit/emit.h"
 
 void rawpmu_image_init(void);
 void rawpmu_image_room(struct rawpmu_room *room);

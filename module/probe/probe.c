@@ -9,9 +9,9 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
+#include "../base/refusal.h"
+#include "../sysfs.h"
 #include "probe.h"
-#include "refusal.h"
-#include "sysfs.h"
 
 struct entry {
 	struct list_head node;

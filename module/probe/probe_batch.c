@@ -7,8 +7,8 @@
 #include <linux/kernel_stat.h>
 #include <asm/tsc.h>
 
-#include "msr.h"
-#include "nmi.h"
+#include "../base/msr.h"
+#include "../guard/nmi.h"
 #include "probe.h"
 
 /* All that shows whether anything else ran on this CPU. */

@@ -2,9 +2,9 @@
 #ifndef RAWPMU_LANE_H
 #define RAWPMU_LANE_H
 
-#include "emit.h"
-#include "guard.h"
-#include "timeout.h"
+#include "../emit/emit.h"
+#include "../guard/guard.h"
+#include "../guard/timeout.h"
 
 /* One CPU that runs code. The arena must be able to reach its frame. */
 struct rawpmu_lane {

@@ -10,7 +10,7 @@
 #include <linux/bug.h>
 #include <rawpmu.h>
 
-#include "msr.h"
+#include "../base/msr.h"
 
 struct rawpmu_msr_list {
 	unsigned int count;

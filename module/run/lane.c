@@ -5,7 +5,7 @@
 #include <asm/fpu/api.h>
 #include <asm/tsc.h>
 
-#include "arena.h"
+#include "../guard/arena.h"
 #include "lane.h"
 
 #define BATCH_US 100

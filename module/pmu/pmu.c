@@ -10,13 +10,13 @@
 #include <asm/processor.h>
 #include <asm/tsc.h>
 
-#include "arena.h"
+#include "../base/msr.h"
+#include "../base/refusal.h"
+#include "../guard/arena.h"
+#include "../sysfs.h"
 #include "claim.h"
-#include "msr.h"
 #include "pmu.h"
 #include "prefetch.h"
-#include "refusal.h"
-#include "sysfs.h"
 
 struct cpu_pmu {
 	struct rawpmu_caps caps;

@@ -7,8 +7,8 @@
 #include <linux/jiffies.h>
 #include <linux/kthread.h>
 
+#include "../base/refusal.h"
 #include "partner.h"
-#include "refusal.h"
 
 /* Real-time throttling leaves an ordinary thread some time in every second. */
 #define PATIENCE (3 * HZ)

@@ -19,13 +19,13 @@
 #include <asm/text-patching.h>
 #include <asm/trapnr.h>
 
+#include "../base/compat.h"
+#include "../base/msr.h"
+#include "../base/refusal.h"
 #include "arena.h"
-#include "compat.h"
 #include "guard.h"
 #include "guard_layout.h"
-#include "msr.h"
 #include "nmi.h"
-#include "refusal.h"
 
 /* Linux uses the first five of the seven interrupt stacks. */
 #define NMI_IST 5

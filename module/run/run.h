@@ -2,7 +2,7 @@
 #ifndef RAWPMU_RUN_H
 #define RAWPMU_RUN_H
 
-#include "backend.h"
+#include "../pmu/backend.h"
 #include "lane.h"
 
 /* What PREPARE has set up. It belongs to the owner of the claim. */

@@ -2,8 +2,8 @@
 #ifndef RAWPMU_PROBE_H
 #define RAWPMU_PROBE_H
 
-#include "rawpmu_probe.h"
-#include "run.h"
+#include "../rawpmu_probe.h"
+#include "../run/run.h"
 
 int rawpmu_builtin_probes_init(void);
 void rawpmu_builtin_probes_exit(void);

@@ -8,9 +8,9 @@
 #include <asm/msr-index.h>
 #include <asm/processor.h>
 
+#include "../base/compat.h"
+#include "../base/refusal.h"
 #include "backend.h"
-#include "compat.h"
-#include "refusal.h"
 
 /* Family 15h has the same registers, but ties most events to some of them. */
 #define ZEN_FAMILY 0x17

@@ -7,12 +7,12 @@
 #include <linux/uaccess.h>
 #include <asm/cpufeature.h>
 
+#include "../base/refusal.h"
+#include "../pmu/pmu.h"
+#include "../probe/probe.h"
+#include "../sysfs.h"
 #include "buffer.h"
-#include "pmu.h"
-#include "probe.h"
-#include "refusal.h"
 #include "run.h"
-#include "sysfs.h"
 #include "upload.h"
 
 /* Static, so that the arena reaches the frames with RIP-relative addresses. */

@@ -9,11 +9,11 @@
 #include <linux/suspend.h>
 #include <asm/nmi.h>
 
+#include "../base/refusal.h"
+#include "../sysfs.h"
 #include "claim.h"
 #include "placeholder.h"
 #include "pmu.h"
-#include "refusal.h"
-#include "sysfs.h"
 #include "write_watch.h"
 
 static bool hold;

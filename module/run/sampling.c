@@ -7,14 +7,14 @@
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
 
-#include "access.h"
-#include "counting.h"
+#include "../base/access.h"
+#include "../base/refusal.h"
+#include "../pmu/counting.h"
+#include "../pmu/pmu.h"
+#include "../probe/probe.h"
+#include "../sysfs.h"
 #include "partner.h"
-#include "pmu.h"
-#include "probe.h"
-#include "refusal.h"
 #include "sampling.h"
-#include "sysfs.h"
 
 static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
 {
