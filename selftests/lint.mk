@@ -3,7 +3,8 @@
 
 LINTS := lint-format lint-checkpatch lint-shell lint-sparse lint-tidy
 files-named = $(shell find $(1) -type f \( $(2) \) | sort)
-C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[ch]' ! -name '*.mod.c')
+C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[ch]' ! -name '*.mod.c' \
+	! -path 'selftests/released/*')
 SHELL_FILES = .ci/run $(call files-named,debian examples selftests userspace,$\
 	-name '*.sh' -o -name '*.bash' -o -name '*.p*inst')
 KERNEL_FILES = module/% uapi/% $(PROBE_MODULES:=/%)

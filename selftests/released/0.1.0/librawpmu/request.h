@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: MIT */
+/* What to measure, and how. Most fields are the tool's options by other names. */
+#ifndef LIBRAWPMU_REQUEST_H
+#define LIBRAWPMU_REQUEST_H
+
+#include <string.h>
+
+#include <librawpmu/result.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* For a number that is best chosen by what is measured. */
+#define RAWPMU_AUTO UINT32_MAX
+
+#define RAWPMU_MAX_LAUNCHES 10000
+#define RAWPMU_MAX_VALUES 256 /* of `vary` */
+#define RAWPMU_MIN_INTERVAL_MS 10
+
+/* Start from RAWPMU_REQUEST_INIT: the struct grows at its end. */
+struct rawpmu_request {
+	size_t size;
+
+	/* What to measure: set one of these five. */
+	const char *assembly; /* Intel syntax; ';' or '\n' between statements */
+	const char *file; /* of assembly; with `function`, of C or an object */
+	const char *binary_file; /* bare machine code */
+	const char *probe;
+	char *const *command; /* ends with NULL */
+
+	/* Code. `init` and `setup_function` run before each sample, uncounted. */
+	const char *init; /* assembly */
+	const char *function;
+	const char *setup_function;
+	const char *cflags; /* split into words as a shell would */
+	const char *vary; /* NAME=A,B,C */
+	const char *partner_assembly;
+	uint32_t partner_cpu;
+	uint32_t ring;
+	uint32_t warmup; /* unrecorded samples; auto: until the clock is steady */
+	uint32_t unroll; /* auto: 100 for a snippet with no partner, else 1 */
+	uint32_t loop; /* 0 for no loop */
+	uint32_t timeout_ms; /* for one sample */
+	enum rawpmu_window window;
+	enum rawpmu_baseline baseline;
+
+	/* A command. */
+	bool regions; /* measure those that it marks, and not the whole */
+	bool rerun; /* it may run once for each pass */
+	bool no_split; /* count both rings on one counter */
+	bool output_to_stderr; /* its standard output goes there */
+	uint32_t duration_ms; /* then it is stopped; 0 for never */
+	uint32_t interval_ms; /* between snapshots; 0 for none */
+	FILE *interval_log; /* gets each snapshot at once; may be NULL */
+
+	/* Everything. */
+	const char *events; /* comma-separated; NULL for a default set */
+	const char *event_file; /* more events, one a line */
+	const char *event_dir; /* where the vendors' lists are, if unusual */
+	const char *cpus; /* such as "1,4-7"; NULL for the last P-core allowed */
+	/*
+	 * In each launch; auto: 1000. For a whole command, its runs; auto: 1.
+	 * For regions, the most that are kept of each; auto: 100,000.
+	 */
+	uint32_t samples;
+	uint32_t launches; /* processes to start, at ring 3 */
+	bool wait; /* queue for a busy PMU */
+	bool force; /* take over counters that somebody left running */
+
+	/* Switches, for this measurement only. */
+	bool no_store_bypass;
+	bool no_prefetch;
+	bool no_aslr;
+	uint32_t code_offset; /* bytes past a 64-byte boundary */
+
+	/* For the record. */
+	bool keep_code; /* its source and disassembly; this takes objdump */
+	char *const *command_line; /* ends with NULL; may be NULL */
+
+	/*
+	 * Called about ten times a second or more often, and after a
+	 * signal. `total` is 0 while waiting for the PMU. Returning false ends
+	 * the run with the samples taken so far.
+	 */
+	bool (*progress)(void *context, uint64_t done, uint64_t total);
+	void *context;
+};
+
+static inline struct rawpmu_request rawpmu_request_defaults(void)
+{
+	struct rawpmu_request request;
+
+	memset(&request, 0, sizeof(request));
+	request.size = sizeof(request);
+	request.partner_cpu = RAWPMU_AUTO;
+	request.warmup = RAWPMU_AUTO;
+	request.unroll = RAWPMU_AUTO;
+	request.timeout_ms = RAWPMU_DEFAULT_TIMEOUT_MS;
+	request.samples = RAWPMU_AUTO;
+	request.launches = 1;
+	return request;
+}
+
+#define RAWPMU_REQUEST_INIT rawpmu_request_defaults()
+
+/*
+ * Claims the PMU, measures, and gives the PMU back. For the length of the call
+ * the NMI watchdog is paused, and the calling thread is moved to or from the
+ * measured CPU. It starts child processes, and waits for them itself.
+ */
+enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
+				  struct rawpmu_result **result,
+				  struct rawpmu_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

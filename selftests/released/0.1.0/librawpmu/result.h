@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/* What a measurement yields, and what can be done with it. */
+#ifndef LIBRAWPMU_RESULT_H
+#define LIBRAWPMU_RESULT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include <librawpmu/error.h>
+#include <rawpmu.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum rawpmu_baseline {
+	RAWPMU_BASELINE_DEFAULT = 0, /* empty for one copy and no loop */
+	RAWPMU_BASELINE_DOUBLE = 1, /* 2U copies less U copies */
+	RAWPMU_BASELINE_EMPTY = 2, /* U copies less an empty window */
+	RAWPMU_BASELINE_NONE = 3, /* for whole commands only */
+};
+
+struct rawpmu_result;
+
+void rawpmu_result_free(struct rawpmu_result *result);
+
+/* The medians of the launches, or of blocks of one launch, per copy. */
+struct rawpmu_units {
+	uint32_t count;
+	bool are_launches;
+	double mean;
+	double error; /* the mean's standard error; NaN of a single unit */
+};
+
+/* One event's statistics. It belongs to the result, and grows at its end. */
+struct rawpmu_summary {
+	const char *name;
+	struct rawpmu_counter counter; /* as programmed */
+	unsigned int pass;
+	uint64_t samples; /* those that are not void */
+	/* NaN where nothing was counted. */
+	double overhead; /* the empty window's raw count */
+	double min, median, p99, max; /* per copy, the baseline removed */
+	const char *label; /* of its region, CPU or varied value; or NULL */
+	unsigned int cpu;
+	double p999;
+	double median_low, median_high; /* at 95%; NaN of a single sample */
+	double user, kernel; /* medians, where a command's rings are apart */
+	struct rawpmu_units units;
+};
+
+/* Each returns NULL for an index past the last. */
+const struct rawpmu_summary *
+rawpmu_result_event(const struct rawpmu_result *result, size_t index);
+const char *rawpmu_result_warning(const struct rawpmu_result *result,
+				  size_t index);
+
+enum rawpmu_format {
+	RAWPMU_FORMAT_TABLE = 0,
+	RAWPMU_FORMAT_JSON = 1,
+	RAWPMU_FORMAT_CSV = 2,
+	RAWPMU_FORMAT_HTML = 3, /* one page that needs no other file */
+	RAWPMU_FORMAT_SAMPLES_JSON = 4, /* every raw sample */
+	RAWPMU_FORMAT_SAMPLES_CSV = 5,
+	RAWPMU_FORMAT_RESULT = 6, /* what rawpmu_result_load() reads */
+};
+
+enum rawpmu_status rawpmu_result_print(const struct rawpmu_result *result,
+				       enum rawpmu_format format, FILE *out,
+				       struct rawpmu_error *error);
+
+/* Replaces the file in one step, or leaves it as it was. */
+enum rawpmu_status rawpmu_result_save(const struct rawpmu_result *result,
+				      enum rawpmu_format format,
+				      const char *path,
+				      struct rawpmu_error *error);
+/* The file stays mapped until the result is freed. */
+enum rawpmu_status rawpmu_result_load(const char *path,
+				      struct rawpmu_result **result,
+				      struct rawpmu_error *error);
+
+enum rawpmu_change_kind {
+	RAWPMU_CHANGE_UNKNOWN = 0, /* not counted, or a single sample */
+	RAWPMU_CHANGE_NONE = 1, /* exactly the same */
+	RAWPMU_CHANGE_NOISE = 2, /* within the margin */
+	RAWPMU_CHANGE_REAL = 3,
+};
+
+struct rawpmu_change {
+	enum rawpmu_change_kind kind;
+	double difference; /* of the medians */
+	double margin; /* either way, at 99% */
+};
+
+struct rawpmu_change rawpmu_change_between(const struct rawpmu_summary *from,
+					   const struct rawpmu_summary *to);
+
+struct rawpmu_named_result {
+	const char *name;
+	const struct rawpmu_result *result;
+};
+
+/*
+ * Sets each result against the first, as a table, JSON or CSV. Where machines
+ * or settings differ, lines that say so go to `warnings`, unless it is NULL.
+ */
+enum rawpmu_status
+rawpmu_compare_print(const struct rawpmu_named_result *results, size_t count,
+		     enum rawpmu_format format, FILE *out, FILE *warnings,
+		     struct rawpmu_error *error);
+
+/* What a shell would give for the measured command; 0 if there was none. */
+int rawpmu_result_exit_status(const struct rawpmu_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

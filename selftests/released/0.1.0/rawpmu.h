@@ -1,0 +1,458 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+/*
+ * The interface of /dev/rawpmu.
+ *
+ * Opening the device needs CAP_SYS_RAWIO and takes nothing from perf. CLAIM
+ * makes the open file the owner of the core PMU until its last close; a
+ * mapping keeps the file open. The owner can then do two things:
+ *
+ *   measure code    PREPARE, mmap() the sample buffer, SAMPLE
+ *   count freely    START, SNAPSHOT, STOP
+ *
+ * INFO, ROOM and REGISTERS need no claim. Calls on one file run one at a time.
+ *
+ * Every argument starts with a struct rawpmu_head and may grow at its end.
+ * Zero the whole struct and set head.size. Fields marked "out" are ignored on
+ * entry. Unknown flags, and reserved fields or unused array entries that are
+ * not zero, give EINVAL. A struct longer than the module knows gives E2BIG,
+ * unless the excess is zero. Pointers travel as __u64, and the layout is the
+ * same for 32-bit callers.
+ */
+#ifndef _UAPI_RAWPMU_H
+#define _UAPI_RAWPMU_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define RAWPMU_DEVICE "/dev/rawpmu"
+
+/* Limits. Past one, the call fails at once with RAWPMU_REASON_LIMIT. */
+#define RAWPMU_MAX_ARG_SIZE 4096
+#define RAWPMU_MAX_COUNTERS 32
+#define RAWPMU_MAX_CPUS 8192
+#define RAWPMU_MAX_ROUTINES 8
+#define RAWPMU_MAX_COPIES (1U << 20)
+#define RAWPMU_MAX_LOOPS (1U << 30)
+#define RAWPMU_MAX_SAMPLES (1U << 26)
+#define RAWPMU_MIN_TIMEOUT_MS 10
+#define RAWPMU_MAX_TIMEOUT_MS 5000
+#define RAWPMU_MAX_SLICE_MS 3600000
+#define RAWPMU_MAX_BODY_OFFSET 63
+#define RAWPMU_MAX_PROBE_NAME 63
+#define RAWPMU_MAX_PROBE_CALLS 1024
+
+#define RAWPMU_DEFAULT_TIMEOUT_MS 1000
+#define RAWPMU_MAX_REGISTERS 64
+
+/* R14, RDI, RSI, RBP and RSP each point to the middle of a data area. */
+#define RAWPMU_AREAS 5
+#define RAWPMU_AREA_SIZE (1U << 20)
+
+/* Why a call failed. Each comment gives errno, then what head.detail holds. */
+enum rawpmu_reason {
+	RAWPMU_REASON_NONE = 0, /* errno says it all */
+	RAWPMU_REASON_INVALID = 1, /* EINVAL; the field's offset */
+	RAWPMU_REASON_LIMIT = 2, /* EINVAL; the field's offset */
+	RAWPMU_REASON_OWNED = 3, /* EBUSY; the owner's pid */
+	/* perf has a hardware event. On a stock boot the NMI watchdog is one:
+	 * sysctl kernel.nmi_watchdog=0
+	 */
+	RAWPMU_REASON_PERF_BUSY = 4, /* EBUSY */
+	/* Firmware or a raw MSR writer has left a counter running. */
+	RAWPMU_REASON_COUNTER_BUSY = 5, /* EBUSY; the control register */
+	RAWPMU_REASON_SUSPENDING = 6, /* EBUSY */
+	RAWPMU_REASON_NOT_CLAIMED = 7, /* EBADFD */
+	RAWPMU_REASON_NOT_PREPARED = 8, /* EBADFD */
+	RAWPMU_REASON_NOT_COUNTING = 9, /* EBADFD; the CPU */
+	RAWPMU_REASON_COUNTING = 10, /* EBUSY; the CPU, which needs a STOP */
+	RAWPMU_REASON_CPU_OFFLINE = 11, /* ENXIO; the CPU */
+	RAWPMU_REASON_NO_PMU = 12, /* ENODEV; the CPU */
+	/* The entry names an absent counter, or one that is named twice. */
+	RAWPMU_REASON_BAD_COUNTER = 13, /* EINVAL; index in counters[] */
+	RAWPMU_REASON_BAD_CONFIG = 14, /* EINVAL; index in counters[] */
+	/* Not on the list, or two entries want different values in it. */
+	RAWPMU_REASON_BAD_EXTRA_MSR = 15, /* EINVAL; index in counters[] */
+	RAWPMU_REASON_MSR_REJECTED = 16, /* EIO; the register that faulted */
+	RAWPMU_REASON_CODE_TOO_LARGE = 17, /* EFBIG; the arena's size */
+	RAWPMU_REASON_NO_MEMORY = 18, /* ENOMEM; MiB wanted for samples */
+	RAWPMU_REASON_CAPABILITY = 19, /* EPERM; the CAP_ number */
+	RAWPMU_REASON_LOCKDOWN = 20, /* EPERM */
+	RAWPMU_REASON_SIGNATURES = 21, /* EPERM; module signatures enforced */
+	RAWPMU_REASON_NO_GUARD = 22, /* EOPNOTSUPP; enum rawpmu_no_guard */
+	RAWPMU_REASON_FAULT = 23, /* ECANCELED; see struct rawpmu_fault */
+	RAWPMU_REASON_TIMEOUT = 24, /* ETIMEDOUT; see struct rawpmu_fault */
+	/* Somebody's overflow interrupt has left all counters frozen. */
+	RAWPMU_REASON_FROZEN = 25, /* EBUSY; the register that thaws them */
+	/* No such probe is registered, or no longer. */
+	RAWPMU_REASON_NO_PROBE = 26, /* ENOENT; the routine */
+	RAWPMU_REASON_PROBE_FAILED = 27, /* EIO; the errno of its set-up */
+	RAWPMU_REASON_NO_PREFETCH_CONTROL = 28, /* EOPNOTSUPP */
+	/* A real-time task has kept the partner's thread off its CPU. */
+	RAWPMU_REASON_PARTNER_STARVED = 29, /* EBUSY; the CPU */
+};
+
+/* Why accidents in uploaded code could not be contained on this machine. */
+enum rawpmu_no_guard {
+	RAWPMU_NO_GUARD_ONE_CPU = 1,
+	RAWPMU_NO_GUARD_FRED = 2,
+	RAWPMU_NO_GUARD_XEN_PV = 3,
+	RAWPMU_NO_GUARD_CONFIDENTIAL = 4,
+};
+
+struct rawpmu_head {
+	__u32 size; /* of the whole argument */
+	__u32 flags;
+	__u32 reason; /* out: enum rawpmu_reason */
+	__u32 detail; /* out */
+};
+
+/* INFO: what the module and one CPU can do. */
+
+#define RAWPMU_FEATURE_RUN (1U << 0) /* PREPARE, SAMPLE */
+#define RAWPMU_FEATURE_COUNT (1U << 1) /* START, SNAPSHOT, STOP */
+#define RAWPMU_FEATURE_WRITE_WATCH (1U << 2) /* see struct rawpmu_registers */
+#define RAWPMU_FEATURE_IMAGE (1U << 3) /* ROOM, struct rawpmu_image */
+#define RAWPMU_FEATURE_PROBES (1U << 4)
+#define RAWPMU_FEATURE_PARTNER (1U << 5)
+
+#define RAWPMU_CPU_GATE (1U << 0) /* has a global control */
+#define RAWPMU_CPU_SMI_COUNT (1U << 1) /* without it, SMIs are unknown */
+#define RAWPMU_CPU_HYPERVISOR (1U << 2)
+#define RAWPMU_CPU_ANY_THREAD (1U << 3)
+#define RAWPMU_CPU_TSX_FILTERS (1U << 4) /* IN_TX and IN_TXCP */
+#define RAWPMU_CPU_UMASK2 (1U << 5)
+#define RAWPMU_CPU_EQUAL (1U << 6)
+/* Counter 3 is sound only while transactions abort. The module sees to it. */
+#define RAWPMU_CPU_TSX_FORCE_ABORT (1U << 7)
+#define RAWPMU_CPU_SMT (1U << 8) /* has an online sibling */
+#define RAWPMU_CPU_PREFETCH_CONTROL (1U << 9)
+#define RAWPMU_CPU_HYBRID \
+	(1U << 10) /* other CPUs may be of another core_type */
+
+enum rawpmu_vendor {
+	RAWPMU_VENDOR_INTEL = 1,
+	RAWPMU_VENDOR_AMD = 2,
+};
+
+struct rawpmu_info {
+	struct rawpmu_head head;
+	__u32 cpu; /* all the rest is out */
+	__u32 features; /* RAWPMU_FEATURE_* */
+	__u32 arena_size; /* bytes of code that one PREPARE can hold */
+	__u32 cpu_flags; /* RAWPMU_CPU_* */
+	__u32 vendor; /* enum rawpmu_vendor */
+	__u32 family;
+	__u32 model;
+	__u32 stepping;
+	__u32 core_type; /* CPUID.1AH:EAX, or 0 */
+	__u32 pmu_version; /* on AMD, 2 with PerfMonV2 and otherwise 1 */
+	__u32 general_mask; /* bit i: general counter i exists */
+	__u32 fixed_mask;
+	__u32 counter_width; /* bits, of the narrowest counter */
+	__u32 absent_events; /* bit i: Intel's architectural event i is missing */
+	__u32 tsc_khz;
+	__u32 microcode;
+	char brand[64];
+};
+
+/* CLAIM: own the PMU. Claiming again through the same file changes nothing. */
+
+/* Take over counters that somebody left running; they are restored too. */
+#define RAWPMU_CLAIM_FORCE (1U << 0)
+
+enum rawpmu_state {
+	RAWPMU_STATE_FREE = 0,
+	RAWPMU_STATE_EXCLUSIVE = 1, /* perf was seen to be locked out */
+	/* perf can open events. They do not run, and its writes are detected. */
+	RAWPMU_STATE_ADVISORY = 2,
+};
+
+struct rawpmu_claim {
+	struct rawpmu_head head;
+	__u32 state; /* out: enum rawpmu_state */
+	__u32 reserved;
+};
+
+/* What to count. */
+
+enum rawpmu_counter_kind {
+	RAWPMU_COUNTER_GENERAL = 0,
+	RAWPMU_COUNTER_FIXED = 1,
+};
+
+/* A general counter's config is its PERFEVTSEL value. */
+#define RAWPMU_SELECT_EVENT 0xffULL
+#define RAWPMU_SELECT_UMASK (0xffULL << 8)
+#define RAWPMU_SELECT_USER (1ULL << 16)
+#define RAWPMU_SELECT_KERNEL (1ULL << 17)
+#define RAWPMU_SELECT_EDGE (1ULL << 18)
+#define RAWPMU_SELECT_PIN (1ULL << 19) /* always cleared */
+#define RAWPMU_SELECT_INTERRUPT (1ULL << 20) /* always cleared */
+#define RAWPMU_SELECT_ANY_THREAD (1ULL << 21)
+#define RAWPMU_SELECT_ENABLE (1ULL << 22) /* always set */
+#define RAWPMU_SELECT_INVERT (1ULL << 23)
+#define RAWPMU_SELECT_CMASK (0xffULL << 24)
+#define RAWPMU_SELECT_IN_TX (1ULL << 32)
+#define RAWPMU_SELECT_IN_TXCP (1ULL << 33) /* counter 2 only */
+#define RAWPMU_SELECT_EQUAL (1ULL << 36)
+#define RAWPMU_SELECT_UMASK2 (0xffULL << 40)
+
+/* AMD has none of those from bit 32 up, and keeps bits 11:8 of the event here. */
+#define RAWPMU_SELECT_AMD_EVENT (0xfULL << 32)
+/*
+ * The whole config of an odd counter that lets the even one below it, which
+ * must be in the set too, count more than 15 a cycle. Ignore its own count.
+ */
+#define RAWPMU_SELECT_AMD_MERGE (RAWPMU_SELECT_AMD_EVENT | RAWPMU_SELECT_EVENT)
+
+/* A fixed counter's config is its four bits of IA32_FIXED_CTR_CTRL. */
+#define RAWPMU_FIXED_KERNEL (1ULL << 0)
+#define RAWPMU_FIXED_USER (1ULL << 1)
+#define RAWPMU_FIXED_ANY_THREAD (1ULL << 2)
+#define RAWPMU_FIXED_INTERRUPT (1ULL << 3) /* always cleared */
+
+/* The only other registers that an event can ask for. */
+#define RAWPMU_MSR_OFFCORE_0 0x1a6
+#define RAWPMU_MSR_OFFCORE_1 0x1a7
+#define RAWPMU_MSR_FRONTEND 0x3f7
+
+struct rawpmu_counter {
+	__u16 kind; /* enum rawpmu_counter_kind */
+	__u16 index;
+	__u32 extra_msr; /* RAWPMU_MSR_*, or 0 */
+	__u64 extra_value;
+	/* At least one ring bit must be set. Out: the value as programmed. */
+	__u64 config;
+};
+
+/* Counts come back in the order of counters[]. */
+struct rawpmu_counter_set {
+	__u32 count; /* at least 1 */
+	/* Bits to set in the prefetch control (Intel 0x1a4, AMD 0xc0000108)
+	 * while counting. Any at all need the rights of uploaded code.
+	 */
+	__u32 prefetchers_off;
+	struct rawpmu_counter counters[RAWPMU_MAX_COUNTERS];
+};
+
+/*
+ * PREPARE: end any earlier run, and upload code for a new one. This and SAMPLE
+ * need CAP_SYS_MODULE too, and are refused under lockdown or enforced module
+ * signatures. It taints the kernel.
+ *
+ * One sample of a routine is:
+ *
+ *	zero the registers, flags and vector state; point five at the areas
+ *	init
+ *	open the window
+ *	`copies` copies of body, the first `offset` past a 64-byte boundary;
+ *		if `loops` is not 0, that many times, counted in R15
+ *	close the window
+ *
+ * Registers and flags pass from init to the body, and any may be clobbered.
+ * The data areas start as zeros and keep their contents through the run.
+ * A run has several routines so that baselines need no rewriting of code.
+ */
+
+/*
+ * Nothing is uploaded, so this needs no more rights than counting, and does not
+ * taint. Each routine's body is the name of a probe, without a NUL, which one
+ * sample calls `copies` times. Its other fields are 0. Probes run unguarded.
+ */
+#define RAWPMU_PREPARE_PROBES (1U << 0)
+
+enum rawpmu_window {
+	RAWPMU_WINDOW_DEFAULT = 0, /* gate; rdpmc under a hypervisor */
+	RAWPMU_WINDOW_GATE = 1, /* between two writes to the global control */
+	RAWPMU_WINDOW_RDPMC = 2, /* between fenced reads of running counters */
+};
+
+/* init and body are addresses of functions in the image, or 0; sizes are 0. */
+#define RAWPMU_ROUTINE_CALLS (1U << 0)
+/* The partner runs to its end before each sample, which is then a batch. */
+#define RAWPMU_ROUTINE_PARTNERED (1U << 1)
+
+struct rawpmu_routine {
+	__u64 init; /* pointer to machine code */
+	__u64 body; /* pointer to machine code */
+	__u32 init_size;
+	__u32 body_size;
+	__u32 copies;
+	__u32 loops;
+	__u32 flags; /* RAWPMU_ROUTINE_* */
+	__u32 offset;
+	__u64 reserved;
+};
+
+/* Code and data that were linked for the addresses that ROOM gives. */
+struct rawpmu_image {
+	__u64 text; /* pointer; read-only once loaded, and part of the arena */
+	__u64 data; /* pointer; zeros follow it to the end of the room */
+	__u32 text_size;
+	__u32 data_size;
+};
+
+/* Code for a second CPU, with the same registers, data areas and guard. */
+struct rawpmu_partner {
+	__u64 code; /* pointer */
+	__u32 size;
+	__u32 cpu;
+};
+
+struct rawpmu_prepare {
+	struct rawpmu_head head;
+	__u32 cpu;
+	__u32 window; /* enum rawpmu_window; out: never the default */
+	__u32 capacity; /* slots in the sample buffer, at least 1 */
+	__u32 routine_count; /* at least 1 */
+	__u32 sample_size; /* out: bytes from one slot to the next */
+	__u32 reserved;
+	/* Out: bytes to mmap(), read-only and from offset 0. Each PREPARE makes
+	 * a new buffer; a mapping goes on showing the one that it was made for.
+	 */
+	__u64 buffer_size;
+	struct rawpmu_counter_set set;
+	struct rawpmu_routine routines[RAWPMU_MAX_ROUTINES];
+	struct rawpmu_image image;
+	struct rawpmu_partner partner; /* zeros unless a routine is partnered */
+};
+
+/* ROOM: where an image goes. It needs the rights of PREPARE. */
+struct rawpmu_room {
+	struct rawpmu_head head;
+	__u64 text_address; /* all is out; both are page-aligned */
+	__u64 data_address;
+	__u32 text_size;
+	__u32 data_size;
+};
+
+/* A sample with any of the low 8 flags is void: do not use its counts. */
+#define RAWPMU_SAMPLE_NMI (1U << 0)
+#define RAWPMU_SAMPLE_SMI (1U << 1)
+#define RAWPMU_SAMPLE_TAMPERED (1U << 2) /* somebody else wrote to the PMU */
+#define RAWPMU_SAMPLE_MIGRATED (1U << 3) /* at ring 3: it ran on another CPU */
+#define RAWPMU_SAMPLE_VOID 0xffU
+/*
+ * Only noted: an interrupt, or at ring 3 any kernel code, is in the counts; or
+ * another task ran between a partner's turn and the sample.
+ */
+#define RAWPMU_SAMPLE_KERNEL_RAN (1U << 8)
+
+/* One slot of the buffer. Nothing is subtracted from the counts. */
+struct rawpmu_sample {
+	__u64 tsc; /* just before the window opened */
+	__u64 ticks; /* from there to just after it closed */
+	__u32 batch; /* counts from 1 in each run */
+	__u16 flags; /* RAWPMU_SAMPLE_* */
+	__u16 launch; /* 0 from the module; the library numbers its processes */
+	__u64 counts[];
+};
+
+enum rawpmu_place {
+	RAWPMU_PLACE_ELSEWHERE = 0, /* in the image, or astray; see ip */
+	RAWPMU_PLACE_INIT = 1,
+	RAWPMU_PLACE_BODY = 2,
+	RAWPMU_PLACE_AFTER_INIT = 3, /* in the harness, before the body */
+	RAWPMU_PLACE_AFTER_BODY = 4,
+};
+
+#define RAWPMU_FAULT_ERROR_CODE (1U << 0) /* error_code is valid */
+#define RAWPMU_FAULT_SOFTWARE (1U << 1) /* raised by INT n or INT3 */
+#define RAWPMU_FAULT_PARTNER (1U << 2) /* the body is the partner's code */
+
+/* Where the code was when it faulted or ran out of time. */
+struct rawpmu_fault {
+	__u32 vector;
+	__u32 flags; /* RAWPMU_FAULT_* */
+	__u32 error_code;
+	__u32 place; /* enum rawpmu_place */
+	__u32 offset; /* into init, or into one copy of the body */
+	__u32 copy;
+	__u64 ip;
+	__u64 address; /* of a page fault */
+	__u64 code; /* the arena's address, to explain `address` */
+	__u64 areas[RAWPMU_AREAS]; /* the first R14, RDI, RSI, RBP and RSP */
+};
+
+/*
+ * SAMPLE: run one routine `warmup` times unrecorded, then `count` times into
+ * the slots from `first` on. The calling thread moves to the run's CPU for the
+ * length of the call. Interrupts are off for batches of about 100 us.
+ *
+ * However the call ends, warmup, first and count have been advanced past what
+ * was done, so calling again continues. Slots from the new `first` on are
+ * undefined. A signal gives EINTR; the end of a slice is a success with count
+ * above 0. After a fault or a time-out the run can still be used, with its data
+ * as the code left it. A machine check ends the call as a fault does.
+ */
+struct rawpmu_sampling {
+	struct rawpmu_head head;
+	__u32 routine;
+	__u32 warmup; /* at most RAWPMU_MAX_SAMPLES */
+	__u32 first;
+	__u32 count; /* at least 1, and within the capacity */
+	__u32 timeout_ms; /* for one sample; 0 for the default */
+	__u32 slice_ms; /* return after about this long; 0 for never */
+	struct rawpmu_fault fault; /* out */
+};
+
+/* START: let the counters run, from zero, on some CPUs. All start or none. */
+struct rawpmu_start {
+	struct rawpmu_head head;
+	__u64 cpus; /* pointer to __u32[cpu_count] */
+	__u32 cpu_count;
+	__u32 reserved;
+	struct rawpmu_counter_set set;
+};
+
+struct rawpmu_snapshot {
+	__u32 cpu;
+	__u32 flags; /* RAWPMU_SAMPLE_TAMPERED, which lasts until STOP */
+	__u64 ticks; /* of the TSC, since START */
+	__u64 counts[RAWPMU_MAX_COUNTERS]; /* since START; they do not wrap */
+};
+
+/* SNAPSHOT: read running counters. STOP: stop them, then do the same. */
+struct rawpmu_read {
+	struct rawpmu_head head;
+	__u64 cpus; /* pointer to __u32[cpu_count] */
+	__u32 cpu_count;
+	__u32 reserved;
+	__u64 snapshots; /* pointer to struct rawpmu_snapshot[cpu_count] */
+};
+
+struct rawpmu_register {
+	__u32 msr;
+	__u32 reserved;
+	__u64 value;
+};
+
+/*
+ * REGISTERS: read one CPU's PMU control and status registers, and learn of
+ * writes to the PMU by others during the present claim. Writes show when the
+ * controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, those of perf and of
+ * write() on /dev/cpu/N/msr show too, one to a counter or one undone included.
+ */
+struct rawpmu_registers {
+	struct rawpmu_head head;
+	__u32 cpu; /* all the rest is out */
+	__u32 count;
+	__u32 foreign_writes; /* on this CPU */
+	__u32 foreign_msr; /* the last one written */
+	struct rawpmu_register registers[RAWPMU_MAX_REGISTERS];
+};
+
+/* The numbers name only the head, so they stay the same as structs grow. */
+#define RAWPMU_IOC(nr) _IOWR(0xBE, nr, struct rawpmu_head)
+
+#define RAWPMU_IOC_INFO RAWPMU_IOC(0) /* struct rawpmu_info */
+#define RAWPMU_IOC_CLAIM RAWPMU_IOC(1) /* struct rawpmu_claim */
+#define RAWPMU_IOC_PREPARE RAWPMU_IOC(2) /* struct rawpmu_prepare */
+#define RAWPMU_IOC_SAMPLE RAWPMU_IOC(3) /* struct rawpmu_sampling */
+#define RAWPMU_IOC_START RAWPMU_IOC(4) /* struct rawpmu_start */
+#define RAWPMU_IOC_SNAPSHOT RAWPMU_IOC(5) /* struct rawpmu_read */
+#define RAWPMU_IOC_STOP RAWPMU_IOC(6) /* struct rawpmu_read */
+#define RAWPMU_IOC_REGISTERS RAWPMU_IOC(7) /* struct rawpmu_registers */
+#define RAWPMU_IOC_ROOM RAWPMU_IOC(8) /* struct rawpmu_room */
+
+#endif /* _UAPI_RAWPMU_H */
