@@ -34,9 +34,12 @@ $(BUILD)/selftests/%.o: WARNINGS += -Wno-sign-compare -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Wno-missing-prototypes
 $(TEST_PROGRAMS:=.o) $(TEST_LIB_OBJECTS): | $(KSELFTEST)
 
+$(BUILD)/selftests/unit/doctor_test: $(filter $(BUILD)/userspace/tool/doctor/%,$(TOOL_OBJECTS))
+
 $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(USER_LIBS) $(TEST_LIBS) -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
+		-Wl,--as-needed $(USER_LIBS) $(TEST_LIBS) -o $@
 
 # One marked program for each compiler and level: marked-g++-O2 and so on.
 MARKED := $(foreach cc,gcc g++ clang,$(foreach level,O0 O1 O2 O3 Os,\

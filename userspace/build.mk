@@ -8,9 +8,11 @@ USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DRAWPMU_VERSION='"$(VERSION)"' \
 	-Iuapi -Iuserspace/include -Iuserspace
 USER_LIBS = -ljansson -lelf -lz -lm
 
-LIB_SOURCES := module/emit/emit.c $(wildcard userspace/lib/*.c userspace/lib/*/*.c)
-TOOL_SOURCES := $(wildcard userspace/tool/*.c)
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/userspace/lib/embedded.o
+# Each main.c under lib/ is a helper program.
+LIB_SOURCES := module/emit/emit.c \
+	$(sort $(shell find userspace/lib -name '*.[cS]' ! -name main.c))
+TOOL_SOURCES := $(wildcard userspace/tool/*.c userspace/tool/*/*.c)
+LIB_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(LIB_SOURCES)))
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 
 userspace: $(BUILD)/rawpmu $(BUILD)/librawpmu.a $(BUILD)/examples/ioctl
@@ -20,17 +22,19 @@ $(BUILD)/%.o: %.c dkms.conf userspace/build.mk
 	@mkdir -p $(@D)
 	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-# It is started from memory, so the library needs no installed helper.
-RUNNER := $(BUILD)/userspace/lib/run/runner/main
+RUNNER := $(BUILD)/userspace/lib/measure/run/runner/main
 
 $(RUNNER): $(RUNNER).o
 	@echo "  LD      $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -s $< -o $@
 
-$(BUILD)/userspace/lib/embedded.o: userspace/lib/embedded.S $(RUNNER) \
-		$(wildcard userspace/lib/code/ring0*)
+$(BUILD)/%.o: %.S userspace/lib/base/embed.inc
 	@echo "  AS      $<"
-	@$(CC) -DRUNNER=$(RUNNER) -c $< -o $@
+	@mkdir -p $(@D)
+	@$(CC) -Iuserspace -DRUNNER=$(RUNNER) -c $< -o $@
+
+$(BUILD)/userspace/lib/code/embedded.o: $(wildcard userspace/lib/code/ring0*)
+$(BUILD)/userspace/lib/measure/run/embedded.o: $(RUNNER)
 
 $(BUILD)/librawpmu.a: $(LIB_OBJECTS)
 	@echo "  AR      $@"

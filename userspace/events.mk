@@ -9,9 +9,10 @@ FUZZ_SECONDS ?= 30
 TEST_LIBS += -lpfm
 TEST_PACKAGES += libpfm4-dev
 
-INDEXER_OBJECTS := $(addprefix $(BUILD)/userspace/lib/, error.o $(addprefix events/, \
-	indexer/main.o cpu.o list.o list_entry.o list_json.o mapfile.o text.o))
-EVENT_LAYER := userspace/lib/error.c $(wildcard userspace/lib/events/*.c)
+INDEXER_OBJECTS := $(addprefix $(BUILD)/userspace/lib/, base/error.o base/text.o \
+	$(addprefix events/,indexer/main.o cpu.o list.o list_entry.o list_json.o mapfile.o))
+EVENT_LAYER := $(addprefix userspace/lib/base/,error.c text.c) \
+	$(wildcard userspace/lib/events/*.c)
 
 $(BUILD)/index-events: $(INDEXER_OBJECTS)
 	@echo "  LD      $@"

@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "lib/sysfile.h"
+#include "lib/base/sysfile.h"
 
 bool is_amd(void)
 {

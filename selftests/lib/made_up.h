@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_MADE_UP_H
 #define SELFTESTS_MADE_UP_H
 
-#include "lib/result.h"
+#include "lib/result/result.h"
 
 #define MADE_UP_EVENTS 8
 #define MADE_UP_TSC_GHZ 2.0

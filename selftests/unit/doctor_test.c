@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
-#include "lib/machine/doctor.h"
-#include "lib/machine/settings.h"
-#include "lib/summary.h"
+#include "tool/doctor/doctor.h"
+#include "lib/device/settings.h"
+#include "lib/analysis/summary.h"
 #include "made_up.h"
 #include "must.h"
 

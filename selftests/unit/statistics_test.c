@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "lib/stats/explain.h"
+#include "lib/analysis/explain.h"
 #include "lib/stats/uncertainty.h"
 #include "made_up.h"
 #include "must.h"

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "explain.h"
-#include "lib/device.h"
-#include "lib/error.h"
-#include "lib/events/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+#include "lib/device/device.h"
 #include "model_options.h"
 #include "options.h"
 

@@ -3,9 +3,9 @@
 
 #include <getopt.h>
 
-#include "lib/error.h"
-#include "lib/machine/doctor.h"
+#include "lib/base/error.h"
 #include "options.h"
+#include "tool/doctor/doctor.h"
 
 static const char usage[] =
 	"Usage: rawpmu doctor [--cpu N] [--json]\n"

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #define COLUMNS 80
 

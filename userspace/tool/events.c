@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "event_print.h"
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "model_options.h"
 
 static const char usage[] =

@@ -4,7 +4,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "options.h"
 #include "output.h"
 #include "progress.h"

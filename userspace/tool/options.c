@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 enum rawpmu_status option_refuse(int option, char **argv,
 				 struct rawpmu_error *error)

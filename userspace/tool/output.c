@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "lib/file/format.h"
 #include "lib/report/page.h"
 #include "options.h"

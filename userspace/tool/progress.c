@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "lib/seconds.h"
+#include "lib/base/seconds.h"
 
 #define QUIET_START_SECONDS 0.3
 #define REDRAW_SECONDS 0.1

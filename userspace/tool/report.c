@@ -3,7 +3,7 @@
 
 #include <getopt.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "output.h"
 
 static const char usage[] =

@@ -3,9 +3,9 @@
 
 #include <getopt.h>
 
-#include "lib/error.h"
-#include "lib/selftest/selftest.h"
+#include "lib/base/error.h"
 #include "options.h"
+#include "tool/selftest/selftest.h"
 
 static const char usage[] =
 	"Usage: rawpmu selftest [OPTION]...\n"

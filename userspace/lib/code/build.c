@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* No source gives no bytes. */
 static enum rawpmu_status assemble(const char *source, const char *name,

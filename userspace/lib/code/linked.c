@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #define OPCODE_RET 0xc3
 /* Enough to return a constant, and too little to touch memory. */

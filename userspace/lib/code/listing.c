@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/error.h"
-#include "lib/json_text.h"
+#include "lib/base/error.h"
+#include "lib/base/json_text.h"
 
 static enum rawpmu_status keep(json_t *listing, const char *key,
 			       const char *text, struct rawpmu_error *error)

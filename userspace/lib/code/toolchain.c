@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/environment.h"
-#include "lib/error.h"
+#include "lib/base/environment.h"
+#include "lib/base/error.h"
 
 #define EXEC_FAILED 127
 #define MEMORY_LIMIT (2UL << 30)

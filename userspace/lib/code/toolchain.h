@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_CODE_TOOLCHAIN_H
 #define RAWPMU_LIB_CODE_TOOLCHAIN_H
 
-#include "lib/memfile.h"
+#include "lib/base/memfile.h"
 
 /* For a source file, an object or bare code; far above any arena. */
 #define RAWPMU_MAX_CODE_MIB 64

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "text.h"
+#include "lib/base/text.h"
 
 #define SMT_LEAK(erratum)                                                  \
 	"with SMT on it can miscount, and corrupt the same counter of the" \

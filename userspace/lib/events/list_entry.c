@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "text.h"
+#include "lib/base/text.h"
 
 #define FIXED_PREFIX "Fixed counter"
 #define MAX_NUMBERS 32

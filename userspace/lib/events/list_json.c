@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "list_entry.h"
-#include "text.h"
 
 struct reader {
 	uint32_t vendor;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cpu.h"
-#include "text.h"
+#include "lib/base/text.h"
 
 /* Linux's file has the first four. */
 enum {

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #define UNPLACED UINT_MAX
 

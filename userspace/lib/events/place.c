@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "grid.h"
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* In place of a tenant's index: the need is rider r, which is there anyway. */
 #define CARRIED(r) (-1 - (r))

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/error.h"
-#include "text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 /* Of a bad event's text, enough to recognise it. */
 #define SHOWN "%.120s"

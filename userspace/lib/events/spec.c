@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-#include "lib/error.h"
-#include "text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #define COMMON_BITS                                                           \
 	(RAWPMU_SELECT_CONTROLS | RAWPMU_SELECT_EDGE | RAWPMU_SELECT_INVERT | \

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #define LISTS_IN_LINUX "tools/perf/pmu-events/arch/x86"
 #define HOW_TO_GET_A_LIST                                          \

@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_FILE_FORMAT_H
 #define RAWPMU_LIB_FILE_FORMAT_H
 
-#include "lib/result.h"
+#include "lib/result/result.h"
 
 /* The high bit and the newline show up a transfer as text. */
 #define RAWPMU_FILE_MAGIC "\x89RAWPMU\n"

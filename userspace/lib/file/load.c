@@ -10,10 +10,10 @@
 #include <zlib.h>
 
 #include "format.h"
-#include "lib/error.h"
-#include "lib/events/text.h"
-#include "lib/names.h"
-#include "lib/summary.h"
+#include "lib/analysis/summary.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+#include "lib/result/names.h"
 #include "schema.h"
 
 /* The readers return the key at fault, this, or NULL. */

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "format.h"
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 struct target {
 	char path[PATH_MAX]; /* past any symbolic link */

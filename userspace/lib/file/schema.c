@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lib/events/text.h"
-#include "lib/json_value.h"
-#include "lib/names.h"
+#include "lib/base/json_value.h"
+#include "lib/base/text.h"
+#include "lib/result/names.h"
 
 enum kind {
 	COUNT, /* unsigned, of any size */

@@ -6,7 +6,7 @@
 #ifndef RAWPMU_LIB_FILE_SCHEMA_H
 #define RAWPMU_LIB_FILE_SCHEMA_H
 
-#include "lib/result.h"
+#include "lib/result/result.h"
 
 struct rawpmu_member {
 	const char *key;

@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include "format.h"
-#include "lib/json_value.h"
-#include "lib/names.h"
+#include "lib/base/json_value.h"
+#include "lib/result/names.h"
 #include "schema.h"
 
 #define CHUNK 4096

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* One event of one part, in every result that has it. */
 struct row {

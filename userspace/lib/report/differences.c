@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "compare.h"
-#include "lib/names.h"
+#include "lib/result/names.h"
 
 #define LONG_TEXT 40
 

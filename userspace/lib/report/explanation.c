@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "advice.h"
-#include "lib/names.h"
-#include "lib/stats/explain.h"
+#include "lib/analysis/explain.h"
+#include "lib/result/names.h"
 
 /* "8.1% more", "5.3 times the": the noun follows. */
 static void say_ratio(struct rawpmu_page *page, struct rawpmu_pair pair,

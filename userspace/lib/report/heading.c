@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What was measured, where and how. */
-#include "lib/names.h"
+#include "lib/result/names.h"
 #include "report.h"
 
 static bool same_kind(const struct rawpmu_part *a, const struct rawpmu_part *b)

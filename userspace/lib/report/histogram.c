@@ -4,8 +4,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "lib/names.h"
-#include "lib/stats/explain.h"
+#include "lib/analysis/explain.h"
+#include "lib/result/names.h"
 
 bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 			   struct rawpmu_histogram *histogram)

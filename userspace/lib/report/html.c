@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "histogram.h"
-#include "lib/names.h"
+#include "lib/result/names.h"
 
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"

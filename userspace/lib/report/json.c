@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 
-#include "lib/names.h"
+#include "lib/result/names.h"
 #include "report.h"
 
 static json_t *count_json(uint64_t count)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "lib/events/cpu.h"
 #include "lib/file/format.h"
 

@@ -3,8 +3,8 @@
 #ifndef RAWPMU_LIB_REPORT_REPORT_H
 #define RAWPMU_LIB_REPORT_REPORT_H
 
-#include "lib/json_value.h"
-#include "lib/summary.h"
+#include "lib/analysis/summary.h"
+#include "lib/base/json_value.h"
 #include "page.h"
 
 #define RAWPMU_JSON_FORMAT 1

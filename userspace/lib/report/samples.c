@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/file/format.h"
-#include "lib/names.h"
+#include "lib/result/names.h"
 #include "report.h"
 
 #define MOST_FIELDS (RAWPMU_FIELD_COUNTS + RAWPMU_MAX_COUNTERS)

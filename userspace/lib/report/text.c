@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "histogram.h"
-#include "lib/stats/explain.h"
+#include "lib/analysis/explain.h"
 
 #define BINS 50
 #define BAR_ROWS 3

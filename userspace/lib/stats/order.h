@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_STATS_ORDER_H
 #define RAWPMU_LIB_STATS_ORDER_H
 
-#include "lib/series.h"
+#include "series.h"
 
 /* pN is the smallest value that at least N% do not exceed. */
 struct rawpmu_spread {

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+/* The warnings that follow from a result itself. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "lib/base/error.h"
+#include "lib/device/settings.h"
+#include "summary.h"
+
+/* How far passes may differ before their events no longer belong together. */
+static const struct agreement {
+	enum rawpmu_rider rider;
+	const char *name;
+	double fraction;
+	double raw_counts; /* a difference this small in a whole sample is noise */
+} agreements[] = {
+	{ RAWPMU_RIDER_INSTRUCTIONS, "instructions", 0.001, 1 },
+	{ RAWPMU_RIDER_CYCLES, "cycles", 0.05, 20 },
+};
+
+static enum rawpmu_status warn_of_disagreement(
+	struct rawpmu_result *result, const struct rawpmu_part *part,
+	const struct agreement *agreement, struct rawpmu_error *error)
+{
+	double low = NAN, high = NAN;
+
+	if (part->plan.pass_count < 2)
+		return RAWPMU_OK;
+	for (size_t i = 0; i < part->plan.pass_count; i++) {
+		double median =
+			rawpmu_rider_median(result, part, i, agreement->rider);
+
+		low = fmin(low, median);
+		high = fmax(high, median);
+	}
+	if (!(high - low > fmax(agreement->fraction * fabs(low),
+				agreement->raw_counts / rawpmu_copies(result))))
+		return RAWPMU_OK;
+	return rawpmu_result_warn(
+		result, error,
+		"%s%sthe passes disagree on %s, from %g to %g a copy; compare only events of the same pass",
+		part->label ?: "", part->label ? ": " : "", agreement->name,
+		low, high);
+}
+
+static enum rawpmu_status warn_of_events(struct rawpmu_result *result,
+					 const struct rawpmu_part *part,
+					 struct rawpmu_error *error)
+{
+	enum rawpmu_status status = RAWPMU_OK;
+
+	for (size_t i = 0; i < part->plan.event_count && !status; i++) {
+		const struct rawpmu_planned_event *event =
+			&part->plan.events[i];
+
+		if (result->subject != RAWPMU_SUBJECT_COMMAND &&
+		    !rawpmu_counts_ring(&part->summaries[i].counter,
+					result->ring))
+			status = rawpmu_result_warn(
+				result, error,
+				"%s: counts ring %u only, and the code ran at ring %u",
+				event->name, result->ring ? 0 : 3,
+				result->ring);
+		for (char **caveat = event->caveats;
+		     caveat && *caveat && !status; caveat++)
+			status = rawpmu_result_warn(result, error, "%s: %s",
+						    event->name, *caveat);
+	}
+	return status;
+}
+
+static enum rawpmu_status warn_of_part(struct rawpmu_result *result,
+				       const struct rawpmu_part *part,
+				       struct rawpmu_error *error)
+{
+	if (warn_of_events(result, part, error) ||
+	    warn_of_disagreement(result, part, &agreements[0], error) ||
+	    warn_of_disagreement(result, part, &agreements[1], error))
+		return error->status;
+	if (!part->foreign_writes)
+		return RAWPMU_OK;
+	return rawpmu_result_warn(
+		result, error,
+		"something else wrote to the PMU during the run, last to MSR %#x; stop %stools that use /dev/cpu/*/msr",
+		part->foreign_msr,
+		result->state == RAWPMU_STATE_ADVISORY ? "perf, and " : "");
+}
+
+static enum rawpmu_status warn_of_noise(struct rawpmu_result *result,
+					struct rawpmu_error *error)
+{
+	static const char *const names[RAWPMU_NOISES] = {
+		[RAWPMU_NOISE_GOVERNOR] = "the governor",
+		[RAWPMU_NOISE_TURBO] = "turbo",
+		[RAWPMU_NOISE_SIBLING] = "an SMT sibling",
+		[RAWPMU_NOISE_NUMA] = "numa_balancing",
+	};
+	char list[80] = "";
+	size_t length = 0;
+
+	for (int noise = 0; noise < RAWPMU_NOISES; noise++) {
+		bool found = false;
+
+		for (size_t i = 0; i < result->part_count; i++)
+			found |= rawpmu_settings_have(result->parts[i].settings,
+						      noise);
+		/* Its page faults reach only processes. */
+		if (found && (noise != RAWPMU_NOISE_NUMA || result->ring))
+			length += snprintf(list + length, sizeof(list) - length,
+					   "%s%s", length ? ", " : "",
+					   names[noise]);
+	}
+	if (!length)
+		return RAWPMU_OK;
+	return rawpmu_result_warn(
+		result, error, "%s may add noise; see 'rawpmu doctor'", list);
+}
+
+enum rawpmu_status rawpmu_result_doubt(struct rawpmu_result *result,
+				       const struct rawpmu_disturbances *all,
+				       struct rawpmu_error *error)
+{
+	enum rawpmu_status status = RAWPMU_OK;
+
+	for (size_t i = 0; i < result->part_count && !status; i++)
+		status = warn_of_part(result, &result->parts[i], error);
+	if (!status && result->interrupted)
+		status = rawpmu_result_warn(
+			result, error,
+			"interrupted; these are the samples taken so far");
+	if (!status && all->voided)
+		status = rawpmu_result_warn(
+			result, error,
+			"%" PRIu64
+			" samples, baselines included, are void and left out (NMI %" PRIu64
+			", SMI %" PRIu64 ", tampered with %" PRIu64
+			", on another CPU %" PRIu64 ")",
+			all->voided, all->nmi, all->smi, all->tampered,
+			all->migrated);
+	if (!status && result->state == RAWPMU_STATE_ADVISORY)
+		status = rawpmu_result_warn(
+			result, error,
+			"ownership is advisory: this kernel cannot keep perf off this PMU, though its writes are detected");
+	return status ?: warn_of_noise(result, error);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* Words and numbers, read alike in event strings and in vendors' lists. */
+#ifndef RAWPMU_LIB_BASE_TEXT_H
+#define RAWPMU_LIB_BASE_TEXT_H
+
+#include <librawpmu.h>
+
+#define RAWPMU_BLANKS " \t"
+
+/* Cuts blanks from both ends, in place. */
+char *rawpmu_text_trim(char *text);
+void rawpmu_text_lower(char *text);
+/* Each is false unless the whole text is one number of at most 64 bits. */
+bool rawpmu_text_hex(const char *text, uint64_t *value);
+/* Hex after 0x, else decimal: a leading zero does not mean octal. */
+bool rawpmu_text_number(const char *text, uint64_t *value);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Gets the PMU, and changes the system settings that stand in the way. */
+#ifndef RAWPMU_LIB_DEVICE_CLAIM_H
+#define RAWPMU_LIB_DEVICE_CLAIM_H
+
+#include <librawpmu.h>
+
+#include "lib/process/restorer.h"
+
+struct rawpmu_ownership {
+	int device;
+	enum rawpmu_state state;
+	struct rawpmu_guardian guardian;
+};
+
+/* Uses the request's wait, force and progress. A failure leaves nothing. */
+enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
+				const struct rawpmu_request *request,
+				struct rawpmu_error *error);
+/* Lets every process use RDPMC, until the release. Call it before any START. */
+enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership,
+				      struct rawpmu_error *error);
+/* Unmap the samples first. Returns whether the system's settings are back. */
+bool rawpmu_release(struct rawpmu_ownership *ownership);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* /dev/rawpmu, with each refusal turned into a sentence. */
+#ifndef RAWPMU_LIB_DEVICE_DEVICE_H
+#define RAWPMU_LIB_DEVICE_DEVICE_H
+
+#include <librawpmu.h>
+
+enum rawpmu_status rawpmu_device_open(int *fd, struct rawpmu_error *error);
+
+/* `arg` has its head.size set. On failure errno and head.reason are kept. */
+enum rawpmu_status rawpmu_device_call(int fd, unsigned long request,
+				      struct rawpmu_head *arg,
+				      struct rawpmu_error *error);
+
+/* The same for a call that needs no claim, on a file of its own. */
+enum rawpmu_status rawpmu_device_ask(unsigned long request,
+				     struct rawpmu_head *arg,
+				     struct rawpmu_error *error);
+
+/* Goes by errno where there is no reason. */
+enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
+					  struct rawpmu_error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* What Linux has seen some CPUs do. Only differences mean anything. */
+#ifndef RAWPMU_LIB_MEASURE_COMMAND_ACTIVITY_H
+#define RAWPMU_LIB_MEASURE_COMMAND_ACTIVITY_H
+
+#include "lib/base/cpus.h"
+
+struct rawpmu_activity {
+	uint32_t interrupts[RAWPMU_MAX_CPUS]; /* they wrap */
+	double task_seconds; /* of all the CPUs together, in steps of 10 ms */
+};
+
+enum rawpmu_status rawpmu_activity_read(const struct rawpmu_cpus *cpus,
+					struct rawpmu_activity *activity,
+					struct rawpmu_error *error);
+
+#endif

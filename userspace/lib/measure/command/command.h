@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* One run of the user's command, for `stat` and `record`. */
+#ifndef RAWPMU_LIB_MEASURE_COMMAND_COMMAND_H
+#define RAWPMU_LIB_MEASURE_COMMAND_COMMAND_H
+
+#include "lib/measure/job.h"
+#include "lib/process/child.h"
+
+struct rawpmu_command {
+	struct rawpmu_job *job;
+	struct rawpmu_child child;
+	unsigned int cpu_count;
+	double start, next_look, interrupted_at;
+	unsigned int looks, squeezed_looks, most_runnable;
+};
+
+/* `launch` has only its CPUs, variable and descriptors. It must then be finished. */
+enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command,
+					 struct rawpmu_job *job,
+					 struct rawpmu_launch launch,
+					 struct rawpmu_error *error);
+void rawpmu_command_start(struct rawpmu_command *command);
+/* Waits for up to `seconds` from its start. Returns false if its run is over first. */
+bool rawpmu_command_wait(struct rawpmu_command *command, double seconds);
+/* Ends it if need be. Returns `status`, the run's so far, if that is a failure. */
+enum rawpmu_status rawpmu_command_finish(struct rawpmu_command *command,
+					 enum rawpmu_status status,
+					 struct rawpmu_error *error);
+/* Whether another run should follow: not after Ctrl-C or a failure. */
+bool rawpmu_command_may_run(const struct rawpmu_job *job);
+
+#endif

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+/* Runs a program, and makes a part of each region that it marks. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "lib/base/error.h"
+#include "lib/device/counting.h"
+#include "region_table.h"
+
+/* On one CPU. */
+struct recording {
+	struct rawpmu_job *job;
+	struct rawpmu_site *site;
+	size_t pass;
+	uint16_t launch, flags; /* for all samples of the present run */
+	size_t first_part, known_count;
+	struct known_region {
+		char name[RAWPMU_REGION_NAME_SIZE];
+		bool spoilt;
+	} known[RAWPMU_REGION_MOST]; /* in the order of their parts */
+};
+
+static enum rawpmu_status
+warn_of_region(const struct recording *recording, const char *name,
+	       const struct rawpmu_region_entry *entry,
+	       struct rawpmu_error *error)
+{
+	const uint32_t capacity = recording->job->request.samples;
+	struct rawpmu_result *result = recording->job->result;
+
+	if (entry->overlaps)
+		return rawpmu_result_warn(
+			result, error,
+			"%s is not counted: two threads were in it at once; give each a region of its own",
+			name);
+	if (entry->unmapped &&
+	    rawpmu_result_warn(
+		    result, error,
+		    "%s: a process had no memory for the samples, and recorded none; keep fewer with -n",
+		    name))
+		return error->status;
+	if (entry->unpaired &&
+	    rawpmu_result_warn(
+		    result, error,
+		    "%s: marks without their BEGIN or END are left out; look for recursion, or a way out of the region",
+		    name))
+		return error->status;
+	if (entry->ended > capacity)
+		return rawpmu_result_warn(
+			result, error,
+			"%s: the buffer was full, and only the first %u of %" PRIu64
+			" samples are kept; pass -n %" PRIu64,
+			name, capacity, entry->ended, entry->ended);
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status collect_region(struct recording *recording,
+					 const struct rawpmu_regions *regions,
+					 size_t entry_index,
+					 struct rawpmu_error *error)
+{
+	const struct rawpmu_region_entry *entry =
+		&regions->table->entries[entry_index];
+	struct known_region *known = recording->known, found = {};
+	struct rawpmu_job *job = recording->job;
+	struct rawpmu_series *series;
+	struct rawpmu_part *part;
+
+	memcpy(found.name, entry->name, sizeof(found.name) - 1);
+	while (known < recording->known + recording->known_count &&
+	       strcmp(known->name, found.name) != 0)
+		known++;
+	if (known == recording->known + RAWPMU_REGION_MOST) {
+		regions->table->turned_away++;
+		return RAWPMU_OK;
+	}
+	if (known == recording->known + recording->known_count) {
+		recording->known[recording->known_count++] = found;
+		if (rawpmu_part_add(job, recording->site, found.name, error))
+			return error->status;
+	}
+	part = &job->result->parts[recording->first_part +
+				   (known - recording->known)];
+	series = part->passes[recording->pass].series;
+	if (warn_of_region(recording, part->label, entry, error) ||
+	    rawpmu_regions_copy(regions, 0, recording->launch, recording->flags,
+				job, &series[RAWPMU_ROLE_EMPTY], error) ||
+	    rawpmu_regions_copy(regions, entry_index, recording->launch,
+				recording->flags, job,
+				&series[RAWPMU_ROLE_BODY], error))
+		return error->status;
+	known->spoilt |= entry->overlaps != 0;
+	for (size_t i = 0; known->spoilt && i < part->plan.pass_count; i++)
+		part->passes[i].series[RAWPMU_ROLE_BODY].count = 0;
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status collect(struct recording *recording,
+				  const struct rawpmu_regions *regions,
+				  struct rawpmu_error *error)
+{
+	for (size_t i = 1; i <= RAWPMU_REGION_MOST; i++)
+		if (regions->table->entries[i].key &&
+		    collect_region(recording, regions, i, error))
+			return error->status;
+	if (!regions->table->turned_away)
+		return RAWPMU_OK;
+	return rawpmu_result_warn(recording->job->result, error,
+				  "only the first %d regions are recorded",
+				  RAWPMU_REGION_MOST);
+}
+
+static enum rawpmu_status count_program(struct recording *recording,
+					struct rawpmu_regions *regions,
+					struct rawpmu_command *command,
+					struct rawpmu_error *error)
+{
+	const uint32_t cpu = recording->site->cpu.cpu;
+	const int device = recording->job->device;
+	struct rawpmu_snapshot snapshot;
+
+	if (rawpmu_counting_start(
+		    device, cpu, &recording->site->plan.passes[recording->pass],
+		    error))
+		return error->status;
+	rawpmu_command_start(command);
+	rawpmu_command_wait(command, INFINITY);
+	rawpmu_regions_stop(regions);
+	if (rawpmu_counting_read(device, RAWPMU_IOC_STOP, cpu, &snapshot,
+				 error))
+		return error->status;
+	recording->flags = snapshot.flags;
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status run_once(struct recording *recording,
+				   struct rawpmu_error *error)
+{
+	const struct rawpmu_site *site = recording->site;
+	struct rawpmu_job *job = recording->job;
+	struct rawpmu_regions regions = {};
+	struct rawpmu_command command;
+	struct rawpmu_cpus cpus = {};
+	enum rawpmu_status status;
+
+	rawpmu_cpus_add(&cpus, site->cpu.cpu);
+	status = rawpmu_regions_open(&regions, &site->cpu,
+				     &site->plan.passes[recording->pass],
+				     job->request.samples, error);
+	if (!status)
+		status = rawpmu_command_create(
+			&command, job,
+			(struct rawpmu_launch){
+				.cpus = &cpus,
+				.variable = regions.variable,
+				.inherited = { regions.file.fd } },
+			error);
+	if (!status)
+		status = rawpmu_command_finish(
+			&command,
+			count_program(recording, &regions, &command, error),
+			error);
+	if (!status)
+		status = collect(recording, &regions, error);
+	rawpmu_regions_close(&regions);
+	job->done++;
+	return status;
+}
+
+static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,
+				  struct rawpmu_error *error)
+{
+	struct recording *recording = context;
+
+	for (struct rawpmu_site *site = job->sites;
+	     site < job->sites + job->site_count; site++) {
+		*recording =
+			(struct recording){ .job = job,
+					    .site = site,
+					    .first_part =
+						    job->result->part_count };
+		for (; recording->launch < job->request.launches;
+		     recording->launch++)
+			for (recording->pass = 0;
+			     recording->pass < site->plan.pass_count;
+			     recording->pass++)
+				if (rawpmu_command_may_run(job) &&
+				    run_once(recording, error))
+					return error->status;
+	}
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status check_samples(const struct rawpmu_result *result,
+					struct rawpmu_error *error)
+{
+	for (size_t i = 0; i < result->part_count; i++)
+		if (result->parts[i].passes->series[RAWPMU_ROLE_BODY].count)
+			return RAWPMU_OK;
+	if (result->warning_count)
+		rawpmu_set_error(error, RAWPMU_FAILED,
+				 "no region was recorded: %s",
+				 result->warnings[result->warning_count - 1]);
+	else if (result->part_count)
+		rawpmu_set_error(
+			error, RAWPMU_FAILED,
+			"no region was recorded: %s never reached a RAWPMU_END()",
+			result->name);
+	else
+		rawpmu_set_error(
+			error, RAWPMU_BAD_INPUT,
+			"%s marks no region; see rawpmu_region.h, or use 'rawpmu stat'. A wrapper such as sudo may also have closed the descriptor in $" RAWPMU_REGION_VARIABLE,
+			result->name);
+	error->command_status = result->exit_status;
+	return error->status;
+}
+
+enum rawpmu_status rawpmu_measure_regions(struct rawpmu_job *job,
+					  struct rawpmu_error *error)
+{
+	const struct rawpmu_event_choice choice = {
+		.witness = true,
+		.no_riders = true,
+		.one_pass = !job->request.rerun
+	};
+
+	struct recording recording;
+
+	job->result->window = RAWPMU_WINDOW_RDPMC;
+	if (rawpmu_sites_plan(job, choice, error))
+		return error->status;
+	for (size_t i = 0; i < job->site_count; i++)
+		job->total +=
+			job->sites[i].plan.pass_count * job->request.launches;
+	return rawpmu_job_run(job, run_all, &recording, error) ?:
+		       check_samples(job->result, error);
+}

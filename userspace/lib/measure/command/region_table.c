@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* The program can write anywhere in the file, so no size is read back from it. */
+#include "region_table.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "lib/base/error.h"
+#include "lib/device/counting.h"
+
+#define EMPTY_SAMPLES 1000
+#define FLAGS_SHIFT 32
+#define TABLE_SIZE \
+	roundup(sizeof(struct rawpmu_region_table), RAWPMU_REGION_PAGE)
+
+_Static_assert(sizeof(struct rawpmu_sample) ==
+			       RAWPMU_REGION_HEAD_WORDS * sizeof(uint64_t) &&
+		       RAWPMU_REGION_MIGRATED >> FLAGS_SHIFT ==
+			       RAWPMU_SAMPLE_MIGRATED &&
+		       RAWPMU_REGION_KERNEL_RAN >> FLAGS_SHIFT ==
+			       RAWPMU_SAMPLE_KERNEL_RAN,
+	       "the marks write struct rawpmu_sample");
+_Static_assert(offsetof(struct rawpmu_region, indexes) > INT8_MAX,
+	       "all reads are equally long");
+
+static uint64_t capacity_of(const struct rawpmu_regions *regions, size_t entry)
+{
+	return entry ? regions->capacity : EMPTY_SAMPLES;
+}
+
+static uint64_t offset_of(const struct rawpmu_regions *regions, size_t entry)
+{
+	return TABLE_SIZE + entry * regions->buffer_size;
+}
+
+static void fill_table(struct rawpmu_regions *regions,
+		       const struct rawpmu_info *cpu,
+		       const struct rawpmu_pass *pass)
+{
+	struct rawpmu_region_table *table = regions->table;
+
+	table->magic = RAWPMU_REGION_MAGIC;
+	table->count = pass->set.count;
+	table->span = table->count * RAWPMU_REGION_READ_SIZE;
+	table->mask = rawpmu_count_mask(cpu);
+	table->cpu = cpu->cpu;
+	table->has_witness = pass->witness.config != 0;
+	table->witness = rawpmu_rdpmc_index(&pass->witness);
+	for (uint32_t i = 0; i < table->count; i++)
+		table->indexes[RAWPMU_REGION_COUNTERS - table->count + i] =
+			rawpmu_rdpmc_index(&pass->set.counters[i]);
+	for (size_t i = 0; i <= RAWPMU_REGION_MOST; i++) {
+		table->entries[i].offset = offset_of(regions, i);
+		table->entries[i].capacity = capacity_of(regions, i);
+	}
+}
+
+/* The file is sparse: only the regions that the program has take memory. */
+enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
+				       const struct rawpmu_info *cpu,
+				       const struct rawpmu_pass *pass,
+				       uint32_t capacity,
+				       struct rawpmu_error *error)
+{
+	const size_t sample_size =
+		(RAWPMU_REGION_HEAD_WORDS + pass->set.count) * sizeof(uint64_t);
+	void *table = MAP_FAILED;
+
+	if (pass->set.count > RAWPMU_REGION_COUNTERS)
+		return rawpmu_bad_input(
+			error,
+			"a region reads at most %d counters; name fewer events",
+			RAWPMU_REGION_COUNTERS);
+	regions->capacity = capacity;
+	regions->buffer_size = roundup(
+		MAX(capacity, EMPTY_SAMPLES) * sample_size, RAWPMU_REGION_PAGE);
+	regions->size = offset_of(regions, RAWPMU_REGION_MOST + 1);
+	if (regions->buffer_size / RAWPMU_REGION_PAGE >
+	    (size_t)sysconf(_SC_PHYS_PAGES) / 4)
+		return rawpmu_fail(
+			error,
+			"the samples would not fit in memory; keep fewer with -n");
+	if (rawpmu_memfile_create(&regions->file, NULL, 0, error))
+		return error->status;
+	if (!ftruncate(regions->file.fd, (off_t)regions->size))
+		table = mmap(NULL, regions->size, PROT_READ | PROT_WRITE,
+			     MAP_SHARED, regions->file.fd, 0);
+	if (table == MAP_FAILED)
+		return rawpmu_fail(error,
+				   "cannot share memory with the program: %m");
+	regions->table = table;
+	fill_table(regions, cpu, pass);
+	snprintf(regions->variable, sizeof(regions->variable),
+		 RAWPMU_REGION_VARIABLE "=%d", regions->file.fd);
+	return RAWPMU_OK;
+}
+
+void rawpmu_regions_stop(struct rawpmu_regions *regions)
+{
+	__atomic_store_n(&regions->table->span, 0, __ATOMIC_SEQ_CST);
+}
+
+enum rawpmu_status rawpmu_regions_copy(const struct rawpmu_regions *regions,
+				       size_t entry, uint16_t launch,
+				       uint16_t flags, struct rawpmu_job *job,
+				       struct rawpmu_series *series,
+				       struct rawpmu_error *error)
+{
+	const uint64_t ended = regions->table->entries[entry].ended;
+	const size_t count = MIN(ended, capacity_of(regions, entry));
+	const char *samples =
+		(const char *)regions->table + offset_of(regions, entry);
+
+	if (rawpmu_series_reserve(job, series, count, error))
+		return error->status;
+	for (size_t i = 0; i < count; i++) {
+		const struct rawpmu_sample *sample =
+			(const void *)(samples + i * series->sample_size);
+		struct rawpmu_sample *copy;
+
+		if (!sample->batch)
+			continue;
+		copy = rawpmu_series_append(series, sample, 1);
+		copy->flags |= flags;
+		copy->launch = launch;
+	}
+	return RAWPMU_OK;
+}
+
+void rawpmu_regions_close(struct rawpmu_regions *regions)
+{
+	if (regions->table)
+		munmap(regions->table, regions->size);
+	rawpmu_memfile_close(&regions->file);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Our side of the memory that a program's marks write to: see rawpmu_region.h. */
+#ifndef RAWPMU_LIB_MEASURE_COMMAND_REGION_TABLE_H
+#define RAWPMU_LIB_MEASURE_COMMAND_REGION_TABLE_H
+
+#include <rawpmu_region.h>
+
+#include "lib/base/memfile.h"
+#include "lib/measure/job.h"
+
+struct rawpmu_regions {
+	struct rawpmu_memfile file;
+	struct rawpmu_region_table *table; /* the whole file */
+	size_t size, buffer_size;
+	uint32_t capacity;
+	char variable[32]; /* for the program's environment */
+};
+
+/* `regions` starts as zeros, and must be closed even after a failure. */
+enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
+				       const struct rawpmu_info *cpu,
+				       const struct rawpmu_pass *pass,
+				       uint32_t capacity,
+				       struct rawpmu_error *error);
+/* From here on the marks do nothing, in processes that live on too. */
+void rawpmu_regions_stop(struct rawpmu_regions *regions);
+/* Appends an entry's whole samples, and gives them the launch and these flags too. */
+enum rawpmu_status rawpmu_regions_copy(const struct rawpmu_regions *regions,
+				       size_t entry, uint16_t launch,
+				       uint16_t flags, struct rawpmu_job *job,
+				       struct rawpmu_series *series,
+				       struct rawpmu_error *error);
+void rawpmu_regions_close(struct rawpmu_regions *regions);
+
+#endif

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+/* Counts all that the measured CPUs do while a command runs on them. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "activity.h"
+#include "command.h"
+#include "lib/base/error.h"
+#include "lib/base/seconds.h"
+#include "lib/device/counting.h"
+
+/* Below either, other tasks' time may be the rounding of /proc/stat. */
+#define NOTABLE_SECONDS_A_CPU 0.03
+#define NOTABLE_FRACTION 0.05
+
+/* Each part is a site. */
+struct counting {
+	struct rawpmu_job *job;
+	size_t pass;
+	uint16_t launch;
+	struct rawpmu_snapshot *last; /* for each part */
+	struct rawpmu_activity before, after, at_exit;
+};
+
+static bool has_pass(const struct counting *counting, size_t part)
+{
+	return counting->pass <
+	       counting->job->result->parts[part].plan.pass_count;
+}
+
+static enum rawpmu_status keep(struct counting *counting, size_t part,
+			       enum rawpmu_role role,
+			       const struct rawpmu_snapshot *from,
+			       const struct rawpmu_snapshot *to,
+			       struct rawpmu_error *error)
+{
+	struct rawpmu_series *series = &counting->job->result->parts[part]
+						.passes[counting->pass]
+						.series[role];
+	union {
+		struct rawpmu_sample sample;
+		uint64_t room[sizeof(struct rawpmu_sample) / sizeof(uint64_t) +
+			      RAWPMU_MAX_COUNTERS];
+	} row = { .sample = { .tsc = role == RAWPMU_ROLE_INTERVAL ?
+					     to->ticks :
+					     __builtin_ia32_rdtsc() - to->ticks,
+			      .ticks = to->ticks - from->ticks,
+			      .batch = series->count + 1,
+			      .flags = to->flags,
+			      .launch = counting->launch } };
+
+	for (int i = 0; i < RAWPMU_MAX_COUNTERS; i++)
+		row.room[sizeof(row.sample) / sizeof(uint64_t) + i] =
+			to->counts[i] - from->counts[i];
+	if (rawpmu_series_reserve(counting->job, series, 1, error))
+		return error->status;
+	rawpmu_series_append(series, &row, 1);
+	return RAWPMU_OK;
+}
+
+static void log_interval(const struct rawpmu_part *part,
+			 const struct rawpmu_snapshot *from,
+			 const struct rawpmu_snapshot *to, FILE *log)
+{
+	for (const struct rawpmu_planned_event *event = part->plan.events;
+	     event < part->plan.events + part->plan.event_count; event++) {
+		uint64_t total = to->counts[event->slot] -
+				 from->counts[event->slot],
+			 kernel;
+
+		fprintf(log, "%9.3f %4u ",
+			(double)to->ticks / part->cpu.tsc_khz / 1e3, to->cpu);
+		if (to->flags & RAWPMU_SAMPLE_VOID) {
+			fprintf(log, "%44s",
+				"not counted: the PMU was tampered with");
+		} else if (event->kernel_slot == RAWPMU_NO_SLOT) {
+			fprintf(log, "%14s %14s %14" PRIu64, "-", "-", total);
+		} else {
+			kernel = to->counts[event->kernel_slot] -
+				 from->counts[event->kernel_slot];
+			fprintf(log, "%14" PRIu64 " %14" PRIu64 " %14" PRIu64,
+				total, kernel, total + kernel);
+		}
+		fprintf(log, "  %s\n", event->name);
+	}
+	fflush(log);
+}
+
+/* All CPUs are read before anything slow is done. */
+static enum rawpmu_status read_counters(struct counting *counting,
+					unsigned long request,
+					struct rawpmu_error *error)
+{
+	struct rawpmu_job *job = counting->job;
+	const size_t parts = job->result->part_count;
+	struct rawpmu_snapshot *last = counting->last, *now = last + parts;
+
+	for (size_t i = 0; i < parts; i++)
+		if (has_pass(counting, i) &&
+		    rawpmu_counting_read(job->device, request,
+					 job->sites[i].cpu.cpu, &now[i], error))
+			return error->status;
+	for (size_t i = 0; i < parts; i++) {
+		if (!has_pass(counting, i))
+			continue;
+		if ((request == RAWPMU_IOC_STOP &&
+		     keep(counting, i, RAWPMU_ROLE_BODY,
+			  &(struct rawpmu_snapshot){}, &now[i], error)) ||
+		    (job->request.interval_ms &&
+		     keep(counting, i, RAWPMU_ROLE_INTERVAL, &last[i], &now[i],
+			  error)))
+			return error->status;
+		if (job->request.interval_ms && job->request.interval_log)
+			log_interval(&job->result->parts[i], &last[i], &now[i],
+				     job->request.interval_log);
+		last[i] = now[i];
+	}
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status count_command(struct counting *counting,
+					struct rawpmu_command *command,
+					struct rawpmu_error *error)
+{
+	struct rawpmu_job *job = counting->job;
+	const double interval = job->request.interval_ms ?
+					job->request.interval_ms / 1e3 :
+					INFINITY;
+	double due = interval;
+
+	if (job->request.interval_ms && job->request.interval_log)
+		fprintf(job->request.interval_log,
+			"%9s %4s %14s %14s %14s  event\n", "seconds", "cpu",
+			"user", "kernel", "total");
+	if (rawpmu_activity_read(&job->measured, &counting->before, error))
+		return error->status;
+	for (size_t i = 0; i < job->site_count; i++)
+		if (has_pass(counting, i) &&
+		    rawpmu_counting_start(
+			    job->device, job->sites[i].cpu.cpu,
+			    &job->sites[i].plan.passes[counting->pass], error))
+			return error->status;
+	rawpmu_command_start(command);
+	while (rawpmu_command_wait(command, due)) {
+		if (read_counters(counting, RAWPMU_IOC_SNAPSHOT, error))
+			return error->status;
+		due = (floor((rawpmu_seconds() - command->start) / interval) +
+		       1) *
+		      interval;
+	}
+	job->result->command.seconds += rawpmu_seconds() - command->start;
+	return read_counters(counting, RAWPMU_IOC_STOP, error) ?:
+		       rawpmu_activity_read(&job->measured, &counting->after,
+					    error);
+}
+
+static double seconds_of(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void add_totals(const struct counting *counting,
+		       const struct rusage *usage)
+{
+	struct rawpmu_result *result = counting->job->result;
+	struct rawpmu_command_totals *totals = &result->command;
+	double user = seconds_of(usage->ru_utime),
+	       kernel = seconds_of(usage->ru_stime);
+
+	totals->user_seconds += user;
+	totals->kernel_seconds += kernel;
+	totals->context_switches += usage->ru_nvcsw + usage->ru_nivcsw;
+	totals->page_faults += usage->ru_minflt + usage->ru_majflt;
+	totals->other_tasks_seconds += counting->at_exit.task_seconds -
+				       counting->before.task_seconds - user -
+				       kernel;
+	for (struct rawpmu_part *part = result->parts;
+	     part < result->parts + result->part_count; part++)
+		part->interrupts +=
+			(uint32_t)(counting->after.interrupts[part->cpu.cpu] -
+				   counting->before.interrupts[part->cpu.cpu]);
+}
+
+static enum rawpmu_status run_once(struct counting *counting,
+				   struct rawpmu_error *error)
+{
+	struct rawpmu_job *job = counting->job;
+	const struct rawpmu_launch launch = { .cpus = &job->measured };
+	struct rawpmu_command command;
+
+	if (rawpmu_command_create(&command, job, launch, error) ||
+	    rawpmu_command_finish(
+		    &command, count_command(counting, &command, error), error))
+		return error->status;
+	/* Its own time runs to its exit, which --duration puts after the counts. */
+	if (rawpmu_activity_read(&job->measured, &counting->at_exit, error))
+		return error->status;
+	add_totals(counting, &command.child.usage);
+	job->done++;
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status judge_other_tasks(struct rawpmu_job *job,
+					    struct rawpmu_error *error)
+{
+	struct rawpmu_command_totals *totals = &job->result->command;
+	double cpus = rawpmu_cpus_count(&job->measured);
+
+	totals->other_tasks_seconds =
+		fmax(round(totals->other_tasks_seconds * 100) / 100, 0);
+	if (totals->other_tasks_seconds <=
+		    NOTABLE_SECONDS_A_CPU * cpus * sqrt((double)job->done) ||
+	    totals->other_tasks_seconds <=
+		    NOTABLE_FRACTION *
+			    (totals->user_seconds + totals->kernel_seconds))
+		return RAWPMU_OK;
+	return rawpmu_result_warn(
+		job->result, error,
+		"other tasks ran for %.2f s on the measured %s, and are in the counts; choose an idle one with --cpu",
+		totals->other_tasks_seconds, cpus > 1 ? "CPUs" : "CPU");
+}
+
+static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,
+				  struct rawpmu_error *error)
+{
+	const size_t passes = job->total / job->request.samples;
+	struct counting *counting = context;
+
+	for (; counting->launch < job->request.samples &&
+	       rawpmu_command_may_run(job);
+	     counting->launch++)
+		for (counting->pass = 0;
+		     counting->pass < passes && rawpmu_command_may_run(job);
+		     counting->pass++)
+			if (run_once(counting, error))
+				return error->status;
+	job->result->launches = counting->launch;
+	return judge_other_tasks(job, error);
+}
+
+enum rawpmu_status rawpmu_measure_command(struct rawpmu_job *job,
+					  struct rawpmu_error *error)
+{
+	const struct rawpmu_event_choice choice = {
+		.no_riders = true,
+		.split = !job->request.no_split,
+		.one_pass = !job->request.rerun
+	};
+	struct counting counting = { .job = job };
+	enum rawpmu_status status;
+
+	job->result->baseline = RAWPMU_BASELINE_NONE;
+	if (rawpmu_sites_plan(job, choice, error))
+		return error->status;
+	for (size_t i = 0; i < job->site_count; i++) {
+		uint64_t runs =
+			job->sites[i].plan.pass_count * job->request.samples;
+
+		if (rawpmu_part_add(job, &job->sites[i], NULL, error))
+			return error->status;
+		job->total = runs > job->total ? runs : job->total;
+	}
+	counting.last = calloc(2 * job->site_count + 1, sizeof(*counting.last));
+	status = counting.last ?
+			 rawpmu_job_run(job, run_all, &counting, error) :
+			 rawpmu_no_memory(error);
+	free(counting.last);
+	return status;
+}

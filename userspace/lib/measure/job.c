@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* The time in which the PMU is ours: all that is changed, and changed back. */
+#include "job.h"
+
+#include "lib/base/error.h"
+#include "lib/device/claim.h"
+#include "lib/device/counting.h"
+#include "lib/device/switches.h"
+
+bool rawpmu_job_goes_on(struct rawpmu_job *job)
+{
+	const struct rawpmu_request *request = &job->request;
+
+	if (request->progress &&
+	    !request->progress(request->context, job->done, job->total))
+		job->result->interrupted = true;
+	return !job->result->interrupted;
+}
+
+/* Granting RDPMC makes Linux zero the counters that perf used, which is no tampering. */
+static enum rawpmu_status allow_rdpmc(struct rawpmu_job *job,
+				      struct rawpmu_ownership *ownership,
+				      struct rawpmu_error *error)
+{
+	struct rawpmu_registers registers;
+
+	if (rawpmu_allow_rdpmc(ownership, error))
+		return error->status;
+	for (struct rawpmu_site *site = job->sites;
+	     site < job->sites + job->site_count; site++) {
+		if (rawpmu_registers_read(job->device, site->cpu.cpu,
+					  &registers, error))
+			return error->status;
+		site->earlier_foreign_writes = registers.foreign_writes;
+	}
+	return RAWPMU_OK;
+}
+
+/* This also finds a pass that the CPU refuses before any has been run. */
+static enum rawpmu_status read_back_passes(struct rawpmu_job *job,
+					   struct rawpmu_site *site,
+					   struct rawpmu_error *error)
+{
+	const uint32_t cpu = site->cpu.cpu;
+	struct rawpmu_snapshot unused;
+
+	for (size_t i = 0; i < site->plan.pass_count; i++)
+		if (rawpmu_counting_start(job->device, cpu,
+					  &site->plan.passes[i], error) ||
+		    rawpmu_registers_read(job->device, cpu, &site->registers[i],
+					  error) ||
+		    rawpmu_counting_read(job->device, RAWPMU_IOC_STOP, cpu,
+					 &unused, error) ||
+		    rawpmu_virtual_check_pass(job->device, &site->cpu,
+					      site->plan.passes[i], error))
+			return error->status;
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status complete_parts(struct rawpmu_job *job,
+					 const struct rawpmu_site *site,
+					 struct rawpmu_error *error)
+{
+	struct rawpmu_result *result = job->result;
+	struct rawpmu_registers now;
+
+	if (rawpmu_registers_read(job->device, site->cpu.cpu, &now, error))
+		return error->status;
+	for (struct rawpmu_part *part = result->parts;
+	     part < result->parts + result->part_count; part++) {
+		if (part->cpu.cpu != site->cpu.cpu)
+			continue;
+		part->foreign_writes =
+			now.foreign_writes - site->earlier_foreign_writes;
+		part->foreign_msr = part->foreign_writes ? now.foreign_msr : 0;
+		for (size_t i = 0; i < site->plan.pass_count; i++) {
+			part->plan.passes[i].set = site->plan.passes[i].set;
+			part->passes[i].registers = site->registers[i];
+		}
+		if (rawpmu_virtual_doubt_zeros(result, part, error))
+			return error->status;
+	}
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status work_as_owner(struct rawpmu_job *job,
+					rawpmu_work_fn *work, void *context,
+					struct rawpmu_error *error)
+{
+	struct rawpmu_ownership ownership;
+	enum rawpmu_status status =
+		rawpmu_claim(&ownership, &job->request, error);
+
+	if (status)
+		return status;
+	job->device = ownership.device;
+	job->result->state = ownership.state;
+	if (job->request.ring == 3 || job->request.regions)
+		status = allow_rdpmc(job, &ownership, error);
+	for (size_t i = 0; i < job->site_count && !status; i++)
+		status = read_back_passes(job, &job->sites[i], error);
+	if (!status)
+		status = work(job, context, error);
+	for (size_t i = 0; i < job->site_count && !status; i++)
+		status = complete_parts(job, &job->sites[i], error);
+	rawpmu_cpus_enter(&job->allowed);
+	if (!rawpmu_release(&ownership) && !status)
+		status = rawpmu_result_warn(
+			job->result, error,
+			"the system's settings are not back yet; check 'sysctl kernel.nmi_watchdog' and /sys/bus/event_source/devices/cpu*/rdpmc");
+	return status;
+}
+
+enum rawpmu_status rawpmu_job_run(struct rawpmu_job *job, rawpmu_work_fn *work,
+				  void *context, struct rawpmu_error *error)
+{
+	bool store_bypass_was_on = false;
+	enum rawpmu_status status;
+
+	if (job->request.no_store_bypass &&
+	    rawpmu_store_bypass_stop(&store_bypass_was_on, error))
+		return error->status;
+	status = work_as_owner(job, work, context, error);
+	if (store_bypass_was_on)
+		rawpmu_store_bypass_resume();
+	return status;
+}

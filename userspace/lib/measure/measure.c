@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* A request, from its checks to its result. */
+#include <stdlib.h>
+
+#include "job.h"
+#include "lib/base/error.h"
+#include "lib/base/json_text.h"
+#include "request.h"
+
+static enum rawpmu_subject subject_of(const struct rawpmu_request *request)
+{
+	if (request->command)
+		return request->regions ? RAWPMU_SUBJECT_REGIONS :
+					  RAWPMU_SUBJECT_COMMAND;
+	if (request->probe)
+		return RAWPMU_SUBJECT_PROBE;
+	return request->function ? RAWPMU_SUBJECT_FUNCTION :
+				   RAWPMU_SUBJECT_SNIPPET;
+}
+
+static bool note_name(const struct rawpmu_request *request,
+		      struct rawpmu_result *result)
+{
+	const char *name = request->command ? *request->command :
+			   request->probe   ?:
+					      request->function;
+	json_t *text;
+
+	if (!name)
+		return true;
+	text = rawpmu_json_text(name);
+	result->name = text ? strdup(json_string_value(text)) : NULL;
+	json_decref(text);
+	return result->name;
+}
+
+static bool note_setup(const struct rawpmu_request *request, json_t *setup)
+{
+	json_t *switches = json_object_get(setup, "switches");
+	int failed = 0;
+
+	for (char *const *word = request->command_line; word && *word; word++)
+		failed |= json_array_append_new(json_object_get(setup,
+								"command_line"),
+						rawpmu_json_text(*word));
+	if (request->no_store_bypass)
+		failed |= json_object_set_new(switches, "no-store-bypass",
+					      json_true());
+	if (request->no_prefetch)
+		failed |= json_object_set_new(switches, "no-prefetch",
+					      json_true());
+	if (request->no_aslr)
+		failed |= json_object_set_new(switches, "no-aslr", json_true());
+	if (request->code_offset)
+		failed |=
+			json_object_set_new(switches, "code-offset",
+					    json_integer(request->code_offset));
+	return !failed;
+}
+
+static enum rawpmu_status run_job(struct rawpmu_job *job,
+				  struct rawpmu_error *error)
+{
+	const struct rawpmu_request *request = &job->request;
+	struct rawpmu_result *result = job->result;
+
+	if (rawpmu_cpus_allowed(&job->allowed, error))
+		return error->status;
+	result->subject = subject_of(request);
+	result->ring = request->command ? 3 : request->ring;
+	result->baseline = request->baseline;
+	result->unroll = request->unroll;
+	result->loop = request->loop;
+	result->launches = request->launches;
+	if (!note_name(request, result) || !note_setup(request, result->setup))
+		return rawpmu_no_memory(error);
+
+	if (!request->command)
+		return rawpmu_measure_code(job, error);
+	return request->regions ? rawpmu_measure_regions(job, error) :
+				  rawpmu_measure_command(job, error);
+}
+
+enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
+				  struct rawpmu_result **result,
+				  struct rawpmu_error *error)
+{
+	struct rawpmu_job job = {};
+	enum rawpmu_status status;
+
+	*result = NULL;
+	if (request->size != sizeof(*request))
+		return rawpmu_bad_input(
+			error,
+			"the request does not start from this library's RAWPMU_REQUEST_INIT");
+	job.request = *request;
+	if (rawpmu_request_settle(&job.request, error))
+		return error->status;
+	job.result = rawpmu_result_new();
+	if (!job.result)
+		return rawpmu_no_memory(error);
+	status = run_job(&job, error) ?:
+					rawpmu_result_finish(job.result, error);
+	rawpmu_sites_free(&job);
+	if (status)
+		rawpmu_result_free(job.result);
+	else
+		*result = job.result;
+	return status;
+}

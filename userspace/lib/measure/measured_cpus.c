@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+/* Which CPUs are measured, and with which events. */
+#include "job.h"
+
+#include <stdlib.h>
+
+#include "lib/base/error.h"
+#include "lib/device/device.h"
+#include "lib/device/switches.h"
+#include "lib/events/cpu.h"
+
+static enum rawpmu_status describe_cpu(uint32_t number, struct rawpmu_info *cpu,
+				       struct rawpmu_error *error)
+{
+	*cpu = (struct rawpmu_info){ .head.size = sizeof(*cpu), .cpu = number };
+	return rawpmu_device_ask(RAWPMU_IOC_INFO, &cpu->head, error);
+}
+
+static bool is_e_core(const struct rawpmu_info *cpu)
+{
+	return cpu->core_type >> RAWPMU_CORE_TYPE_SHIFT == RAWPMU_CORE_TYPE_E;
+}
+
+/* From the top, since CPU 0 gets more than its share of interrupts and firmware. */
+enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed,
+				      uint32_t but, struct rawpmu_info *cpu,
+				      struct rawpmu_error *error)
+{
+	struct rawpmu_info candidate;
+	bool found = false;
+
+	for (uint32_t number = RAWPMU_MAX_CPUS;
+	     number-- && (!found || is_e_core(cpu));) {
+		if (!rawpmu_cpus_have(allowed, number) || number == but)
+			continue;
+		if (describe_cpu(number, &candidate, error))
+			return error->status;
+		if (!found || !is_e_core(&candidate))
+			*cpu = candidate;
+		found = true;
+	}
+	return found ? RAWPMU_OK :
+		       rawpmu_bad_input(
+			       error,
+			       "this process may use only the partner's CPU; name another with --cpu");
+}
+
+static enum rawpmu_status choose_cpus(struct rawpmu_job *job,
+				      struct rawpmu_error *error)
+{
+	const struct rawpmu_request *request = &job->request;
+
+	if (request->cpus &&
+	    rawpmu_cpus_parse(request->cpus, &job->measured, error))
+		return error->status;
+	job->sites = calloc(rawpmu_cpus_count(&job->measured) + 1,
+			    sizeof(*job->sites));
+	if (!job->sites)
+		return rawpmu_no_memory(error);
+	if (!rawpmu_cpus_count(&job->measured)) {
+		if (rawpmu_default_cpu(&job->allowed, request->partner_cpu,
+				       &job->sites->cpu, error))
+			return error->status;
+		rawpmu_cpus_add(&job->measured,
+				job->sites[job->site_count++].cpu.cpu);
+		return RAWPMU_OK;
+	}
+	for (uint32_t cpu = 0; cpu < RAWPMU_MAX_CPUS; cpu++) {
+		if (!rawpmu_cpus_have(&job->measured, cpu))
+			continue;
+		if (cpu == request->partner_cpu)
+			return rawpmu_bad_input(
+				error,
+				"CPU %u cannot be both measured and the partner",
+				cpu);
+		if (describe_cpu(cpu, &job->sites[job->site_count++].cpu,
+				 error))
+			return error->status;
+	}
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status plan_site(struct rawpmu_job *job,
+				    struct rawpmu_site *site,
+				    const struct rawpmu_event_choice *choice,
+				    struct rawpmu_error *error)
+{
+	struct rawpmu_plan *plan = &site->plan;
+	uint32_t prefetchers = 0;
+
+	if (job->request.window == RAWPMU_WINDOW_GATE &&
+	    !(site->cpu.cpu_flags & RAWPMU_CPU_GATE))
+		return rawpmu_fail(
+			error,
+			"--window gate is refused: CPU %u has no global control of its counters; use --window rdpmc",
+			site->cpu.cpu);
+	if ((job->request.no_prefetch &&
+	     rawpmu_prefetchers_of(&site->cpu, &prefetchers, error)) ||
+	    rawpmu_plan_make(choice, &site->cpu, plan, error))
+		return error->status;
+	for (size_t i = 0; i < plan->pass_count; i++) {
+		plan->passes[i].set.prefetchers_off = prefetchers;
+		if (!plan->passes[i].witness.config && choice->witness)
+			job->result->sees_kernel = false;
+	}
+	for (char **name = plan->absent; name && *name; name++)
+		if (rawpmu_result_warn(
+			    job->result, error,
+			    "%s exists only on the %s, so it is not counted on the %s",
+			    *name,
+			    is_e_core(&site->cpu) ? "P-cores" : "E-cores",
+			    is_e_core(&site->cpu) ? "E-cores" : "P-cores"))
+			return error->status;
+	site->registers =
+		calloc(plan->pass_count + 1, sizeof(*site->registers));
+	return site->registers ? RAWPMU_OK : rawpmu_no_memory(error);
+}
+
+static void free_site(struct rawpmu_site *site)
+{
+	rawpmu_plan_free(&site->plan);
+	free(site->registers);
+}
+
+static void drop_idle_sites(struct rawpmu_job *job)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < job->site_count; i++)
+		if (job->sites[i].plan.event_count)
+			job->sites[kept++] = job->sites[i];
+		else
+			free_site(&job->sites[i]);
+	job->site_count = kept;
+}
+
+enum rawpmu_status rawpmu_sites_plan(struct rawpmu_job *job,
+				     struct rawpmu_event_choice choice,
+				     struct rawpmu_error *error)
+{
+	if (choose_cpus(job, error))
+		return error->status;
+	choice.list = job->request.events;
+	choice.file = job->request.event_file;
+	choice.dir = job->request.event_dir;
+	for (size_t i = 1; i < job->site_count; i++)
+		choice.skip_absent |= is_e_core(&job->sites[i].cpu) !=
+				      is_e_core(&job->sites->cpu);
+	job->result->sees_kernel |= choice.witness;
+	for (size_t i = 0; i < job->site_count; i++)
+		if (plan_site(job, &job->sites[i], &choice, error))
+			return error->status;
+	drop_idle_sites(job);
+	return RAWPMU_OK;
+}
+
+void rawpmu_sites_free(struct rawpmu_job *job)
+{
+	for (size_t i = 0; i < job->site_count; i++)
+		free_site(&job->sites[i]);
+	free(job->sites);
+}

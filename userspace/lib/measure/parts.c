@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* Room in the result for what is about to be measured. */
+#include "job.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/base/error.h"
+#include "lib/base/json_text.h"
+
+static char **copy_sentences(char *const *sentences)
+{
+	size_t count = 0;
+	char **copy;
+
+	while (sentences[count])
+		count++;
+	copy = calloc(count + 1, sizeof(*copy));
+	for (size_t i = 0; copy && i < count; i++) {
+		copy[i] = strdup(sentences[i]);
+		if (copy[i])
+			continue;
+		while (i--)
+			free(copy[i]);
+		free(copy);
+		return NULL;
+	}
+	return copy;
+}
+
+static bool copy_plan(struct rawpmu_plan *copy, const struct rawpmu_plan *plan)
+{
+	memcpy(copy->list, plan->list, sizeof(copy->list));
+	copy->passes = calloc(plan->pass_count, sizeof(*copy->passes));
+	copy->events = calloc(plan->event_count, sizeof(*copy->events));
+	if (!copy->passes || !copy->events)
+		return false;
+	memcpy(copy->passes, plan->passes,
+	       plan->pass_count * sizeof(*copy->passes));
+	copy->pass_count = plan->pass_count;
+	while (copy->event_count < plan->event_count) {
+		struct rawpmu_planned_event *event =
+			&copy->events[copy->event_count];
+
+		*event = plan->events[copy->event_count++];
+		event->name = strdup(event->name);
+		event->caveats = copy_sentences(event->caveats);
+		if (!event->name || !event->caveats)
+			return false;
+	}
+	return true;
+}
+
+static bool set_label(struct rawpmu_part *part, bool with_cpu, const char *name)
+{
+	json_t *text = rawpmu_json_text(name ?: "");
+	char cpu[24] = "";
+	bool done;
+
+	if (with_cpu)
+		snprintf(cpu, sizeof(cpu), "cpu %u%s", part->cpu.cpu,
+			 name ? ", " : "");
+	done = text &&
+	       (!(with_cpu || name) || asprintf(&part->label, "%s%s", cpu,
+						json_string_value(text)) >= 0);
+	json_decref(text);
+	if (!done)
+		part->label = NULL;
+	return done;
+}
+
+enum rawpmu_status rawpmu_part_add(struct rawpmu_job *job,
+				   const struct rawpmu_site *site,
+				   const char *name, struct rawpmu_error *error)
+{
+	struct rawpmu_part *part = rawpmu_result_add_part(job->result);
+
+	if (!part)
+		return rawpmu_no_memory(error);
+	part->cpu = site->cpu;
+	part->passes = calloc(site->plan.pass_count, sizeof(*part->passes));
+	if (!part->passes || !copy_plan(&part->plan, &site->plan) ||
+	    !set_label(part, rawpmu_cpus_count(&job->measured) > 1, name))
+		return rawpmu_no_memory(error);
+	for (size_t i = 0; i < part->plan.pass_count; i++)
+		for (int role = 0; role < RAWPMU_ROLES; role++)
+			part->passes[i].series[role].sample_size =
+				sizeof(struct rawpmu_sample) +
+				part->plan.passes[i].set.count * sizeof(__u64);
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
+					 struct rawpmu_series *series,
+					 size_t more,
+					 struct rawpmu_error *error)
+{
+	uint64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	char *samples = NULL;
+
+	if (!more)
+		return RAWPMU_OK;
+	/* malloc() would promise it, and the OOM killer come. */
+	job->bytes_reserved += more * series->sample_size;
+	if (job->bytes_reserved < memory / 4 * 3)
+		samples = reallocarray(series->samples, series->count + more,
+				       series->sample_size);
+	if (!samples)
+		return rawpmu_fail(
+			error,
+			"the samples would not fit in memory; take fewer samples or fewer events");
+	series->samples = samples;
+	return RAWPMU_OK;
+}
+
+struct rawpmu_sample *rawpmu_series_append(struct rawpmu_series *series,
+					   const void *samples, size_t count)
+{
+	char *end = series->samples + series->count * series->sample_size;
+
+	series->count += count;
+	return memcpy(end, samples, count * series->sample_size);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "request.h"
+
+#include <ctype.h>
+
+#include "lib/base/error.h"
+
+#define USUAL_SAMPLES 1000
+#define USUAL_REGION_SAMPLES 100000
+#define USUAL_UNROLL 100
+
+bool rawpmu_is_identifier(const char *text)
+{
+	if (!*text || isdigit((unsigned char)*text))
+		return false;
+	while (*text == '_' || isalnum((unsigned char)*text))
+		text++;
+	return !*text;
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	return dot && !strcmp(dot, suffix);
+}
+
+/* An option that would be ignored is refused: the user expects an effect. */
+static const char *find_conflict(const struct rawpmu_request *r)
+{
+	const int subjects = !!r->assembly + !!r->file + !!r->binary_file +
+			     !!r->probe + !!r->command;
+	const bool is_snippet = !r->function && !r->probe && !r->command;
+	const bool in_process = r->ring == 3 || r->command;
+	const bool is_whole = r->command && !r->regions;
+	const struct conflict {
+		bool found;
+		const char *text;
+	} conflicts[] = {
+		{ !subjects,
+		  "nothing to measure; give --asm ASM, FILE.s, --code FILE.bin, FILE.c --call FN or --probe NAME" },
+		{ subjects > 1,
+		  "give only one of --asm, FILE, --code and --probe" },
+		{ r->command && !*r->command,
+		  "nothing to measure; give a command after --" },
+		{ r->ring && r->ring != 3, "--ring takes 0 or 3" },
+		{ r->function && !r->file, "--call needs a FILE.c or FILE.o" },
+		{ !r->function && (has_suffix(r->file, ".c") ||
+				   has_suffix(r->file, ".o")),
+		  "name the function to measure with --call" },
+		{ !r->function && (r->setup_function || r->cflags),
+		  "--setup and --cflags go with --call" },
+		{ r->function && !rawpmu_is_identifier(r->function),
+		  "--call takes a function's bare name" },
+		{ r->setup_function && !rawpmu_is_identifier(r->setup_function),
+		  "--setup takes a function's bare name" },
+		{ r->init && !is_snippet,
+		  "--init goes with a snippet; a function has --setup, and a probe its own set-up" },
+		{ r->probe && (r->ring || r->loop || r->vary ||
+			       r->partner_assembly || r->code_offset ||
+			       r->baseline == RAWPMU_BASELINE_DOUBLE),
+		  "a probe is kernel code as its module built it: it takes no --ring 3, --loop, --vary, --partner, --code-offset or --baseline double" },
+		{ r->probe && r->timeout_ms != RAWPMU_DEFAULT_TIMEOUT_MS,
+		  "a probe runs unguarded, so --timeout cannot end it" },
+		{ !r->partner_assembly != (r->partner_cpu == RAWPMU_AUTO),
+		  "--partner CPU and --partner-asm ASM go together" },
+		{ r->partner_assembly && in_process,
+		  "a partner runs at ring 0 only" },
+		{ r->window == RAWPMU_WINDOW_GATE && in_process,
+		  "the gate window needs ring 0" },
+		{ r->launches > 1 && !in_process,
+		  "--launches starts processes, so it needs --ring 3" },
+		{ r->launches > 1 && is_whole,
+		  "to run a whole command again, use -n" },
+		{ r->no_aslr && !in_process,
+		  "--no-aslr is for processes, so it needs --ring 3" },
+		{ r->command && (r->vary || r->code_offset),
+		  "a command is already built: it takes no --vary or --code-offset" },
+		{ !r->command && (r->regions || r->rerun || r->duration_ms),
+		  "regions, --rerun and --duration go with a command" },
+		{ !is_whole && (r->interval_ms || r->no_split),
+		  "--interval and --no-split go with a whole command" },
+		{ r->interval_ms && r->samples > 1,
+		  "--interval follows one run, so it takes no -n" },
+		{ r->interval_ms && r->rerun,
+		  "--interval follows one run, so it takes no --rerun" },
+		{}
+	};
+
+	for (const struct conflict *c = conflicts; c->text; c++)
+		if (c->found)
+			return c->text;
+	return NULL;
+}
+
+static enum rawpmu_status check_limits(const struct rawpmu_request *r,
+				       struct rawpmu_error *error)
+{
+	const bool is_whole = r->command && !r->regions;
+	const struct limit {
+		const char *name;
+		uint64_t value, min, max;
+	} limits[] = {
+		{ "-n", r->samples, 1,
+		  is_whole ? RAWPMU_MAX_LAUNCHES : RAWPMU_MAX_SAMPLES },
+		{ "--launches", r->launches, 1, RAWPMU_MAX_LAUNCHES },
+		{ "-n times --launches", (uint64_t)r->samples * r->launches, 1,
+		  r->regions ? UINT64_MAX : RAWPMU_MAX_SAMPLES },
+		{ "--warmup", r->warmup == RAWPMU_AUTO ? 0 : r->warmup, 0,
+		  RAWPMU_MAX_SAMPLES },
+		{ "--unroll", r->unroll, 1,
+		  r->probe ? RAWPMU_MAX_PROBE_CALLS : RAWPMU_MAX_COPIES / 2 },
+		{ "--loop", r->loop, 0, RAWPMU_MAX_LOOPS },
+		{ "--timeout, in ms,", r->timeout_ms, RAWPMU_MIN_TIMEOUT_MS,
+		  RAWPMU_MAX_TIMEOUT_MS },
+		{ "--interval, in ms,",
+		  r->interval_ms ?: RAWPMU_MIN_INTERVAL_MS,
+		  RAWPMU_MIN_INTERVAL_MS, INT32_MAX },
+		{ "--code-offset", r->code_offset, 0, RAWPMU_MAX_BODY_OFFSET },
+		{ "--window", r->window, 0, RAWPMU_WINDOW_RDPMC },
+		{ "--baseline", r->baseline, 0, RAWPMU_BASELINE_EMPTY },
+		{}
+	};
+
+	for (const struct limit *l = limits; l->name; l++)
+		if (l->value < l->min || l->value > l->max)
+			return rawpmu_bad_input(
+				error, "%s must be from %lu to %lu, not %lu",
+				l->name, l->min, l->max, l->value);
+	return RAWPMU_OK;
+}
+
+static uint32_t usual_samples(const struct rawpmu_request *request)
+{
+	if (!request->command)
+		return USUAL_SAMPLES;
+	return request->regions ? USUAL_REGION_SAMPLES : 1;
+}
+
+enum rawpmu_status rawpmu_request_settle(struct rawpmu_request *request,
+					 struct rawpmu_error *error)
+{
+	/* After a partner's turn, only the first copy meets what it left. */
+	bool once = request->function || request->probe || request->command ||
+		    request->partner_assembly;
+	const char *conflict;
+
+	if (request->samples == RAWPMU_AUTO)
+		request->samples = usual_samples(request);
+	if (request->unroll == RAWPMU_AUTO)
+		request->unroll = once ? 1 : USUAL_UNROLL;
+	conflict = find_conflict(request);
+	if (conflict)
+		return rawpmu_bad_input(error, "%s", conflict);
+	if (check_limits(request, error))
+		return error->status;
+	if (request->baseline == RAWPMU_BASELINE_DEFAULT)
+		request->baseline = request->probe || (request->unroll == 1 &&
+						       !request->loop) ?
+					    RAWPMU_BASELINE_EMPTY :
+					    RAWPMU_BASELINE_DOUBLE;
+	return RAWPMU_OK;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+#include "fault.h"
+
+#include <stdlib.h>
+
+#include "lib/base/error.h"
+
+#define VECTOR_BREAKPOINT 3
+#define VECTOR_PROTECTION 13
+#define VECTOR_PAGE_FAULT 14
+#define PAGE_FAULT_WRITE (1 << 1)
+#define PAGE_FAULT_FETCH (1 << 4)
+#define GUARD_PAGE_SIZE 4096
+#define PHRASE_SIZE 128
+
+static const struct exception {
+	const char *name;
+	const char *usual_cause;
+} exceptions[32] = {
+	[0] = { "divide error", "division by zero, or a quotient too large" },
+	[1] = { "debug trap", "the trap flag, or int1" },
+	[2] = { "NMI",
+		"outside the code, which could not go on; run it again" },
+	[3] = { "breakpoint", "a jump out of the code" },
+	[6] = { "invalid opcode", NULL },
+	[7] = { "device not available", "AMX, which is not supported" },
+	[8] = { "double fault", NULL },
+	[10] = { "invalid TSS", NULL },
+	[11] = { "segment not present", NULL },
+	[12] = { "stack fault", "a non-canonical address in RSP or RBP" },
+	[13] = { "general protection fault",
+		 "a non-canonical or misaligned address, or a bad MSR or counter" },
+	[14] = { "page fault", NULL },
+	[16] = { "x87 exception", NULL },
+	[17] = { "alignment check", NULL },
+	[18] = { "machine check", "the hardware; see the kernel's log" },
+	[19] = { "SIMD floating-point exception", NULL },
+	[21] = { "control protection fault", NULL },
+};
+
+static void describe_place(const struct rawpmu_accident *accident,
+			   char text[PHRASE_SIZE])
+{
+	const struct rawpmu_fault *fault = &accident->fault;
+
+	if (*accident->function) {
+		snprintf(text, PHRASE_SIZE, "at %s", accident->function);
+		return;
+	}
+	if (fault->flags & RAWPMU_FAULT_PARTNER) {
+		if (fault->place == RAWPMU_PLACE_BODY)
+			snprintf(text, PHRASE_SIZE, "at partner+%u",
+				 fault->offset);
+		else
+			snprintf(text, PHRASE_SIZE, "after the partner's code");
+		return;
+	}
+	switch (fault->place) {
+	case RAWPMU_PLACE_INIT:
+		snprintf(text, PHRASE_SIZE, "at init+%u", fault->offset);
+		break;
+	case RAWPMU_PLACE_BODY:
+		snprintf(text, PHRASE_SIZE, "at body+%u (copy %u)",
+			 fault->offset, fault->copy);
+		break;
+	case RAWPMU_PLACE_AFTER_INIT:
+		snprintf(text, PHRASE_SIZE, "just after init");
+		break;
+	case RAWPMU_PLACE_AFTER_BODY:
+		snprintf(text, PHRASE_SIZE, "just after the body");
+		break;
+	default:
+		snprintf(text, PHRASE_SIZE, "%s",
+			 fault->ip || !accident->timeout_ms ?
+				 "after a jump or return out of the code" :
+				 "at a place that it would not tell");
+	}
+}
+
+static void describe_access(const struct rawpmu_accident *accident,
+			    char text[PHRASE_SIZE])
+{
+	static const char *const pointers[] = { "R14", "RDI", "RSI", "RBP",
+						"RSP" };
+	const struct rawpmu_fault *fault = &accident->fault;
+	uint64_t code_end = fault->place == RAWPMU_PLACE_ELSEWHERE ?
+				    fault->code + accident->image_size :
+				    fault->ip + GUARD_PAGE_SIZE;
+	const char *verb = "reading";
+	int length;
+
+	if (fault->error_code & PAGE_FAULT_WRITE)
+		verb = "writing";
+	if (fault->error_code & PAGE_FAULT_FETCH)
+		verb = "executing";
+	length = snprintf(text, PHRASE_SIZE, ", %s address 0x%llx", verb,
+			  fault->address);
+
+	/* Neighbours share a guard page, so the nearer end is to blame. */
+	for (int i = 0; i < RAWPMU_AREAS; i++) {
+		long long distance =
+			(long long)(fault->address - fault->areas[i]);
+
+		if (fault->areas[i] &&
+		    llabs(distance) <=
+			    (RAWPMU_AREA_SIZE + GUARD_PAGE_SIZE) / 2) {
+			snprintf(text + length, PHRASE_SIZE - length,
+				 ", %+lld from the middle of %s's 1 MiB area",
+				 distance, pointers[i]);
+			return;
+		}
+	}
+	if (fault->address >= fault->code && fault->address < code_end &&
+	    (fault->error_code & PAGE_FAULT_WRITE))
+		snprintf(text + length, PHRASE_SIZE - length,
+			 ", in the code, which is read-only");
+}
+
+static void describe_exception(const struct rawpmu_accident *accident,
+			       const char *place, struct rawpmu_error *error)
+{
+	const struct rawpmu_fault *fault = &accident->fault;
+	struct exception exception = {};
+	char detail[PHRASE_SIZE] = "", code[PHRASE_SIZE] = "";
+
+	if (fault->vector < sizeof(exceptions) / sizeof(*exceptions))
+		exception = exceptions[fault->vector];
+	if (accident->at_ring_3 && fault->vector == VECTOR_PROTECTION)
+		exception.usual_cause =
+			"a non-canonical or misaligned address, or an instruction that needs ring 0";
+	if (fault->flags & RAWPMU_FAULT_SOFTWARE) {
+		if (fault->vector != VECTOR_BREAKPOINT)
+			exception.name = "software interrupt";
+		exception.usual_cause = NULL;
+	}
+	if (fault->flags & RAWPMU_FAULT_ERROR_CODE) {
+		snprintf(code, sizeof(code), ", error code 0x%x",
+			 fault->error_code);
+		if (fault->vector == VECTOR_PAGE_FAULT)
+			describe_access(accident, detail);
+	}
+	if (exception.usual_cause)
+		snprintf(detail, sizeof(detail), ", usually from %s",
+			 exception.usual_cause);
+	rawpmu_set_error(error, RAWPMU_CODE_FAILED, "%s %s%s [vector %u%s]",
+			 exception.name ?: "interrupt", place, detail,
+			 fault->vector, code);
+}
+
+enum rawpmu_status
+rawpmu_explain_accident(const struct rawpmu_accident *accident,
+			struct rawpmu_error *error)
+{
+	char place[PHRASE_SIZE];
+
+	describe_place(accident, place);
+	if (accident->timeout_ms)
+		rawpmu_set_error(
+			error, RAWPMU_CODE_FAILED,
+			"timed out %s: one sample took over %u ms; if the code does end, raise --timeout",
+			place, accident->timeout_ms);
+	else
+		describe_exception(accident, place, error);
+	return RAWPMU_CODE_FAILED;
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+/* Samples in a child process, with the module's emitter and free-running counters. */
+#include "runner.h"
+
+#include <cpuid.h>
+#include <stdlib.h>
+
+#include "lib/base/error.h"
+#include "lib/device/counting.h"
+
+#define BATCH_US 100
+
+static enum rawpmu_status launch(struct rawpmu_sampler *sampler,
+				 struct rawpmu_error *error)
+{
+	sampler->runner = calloc(1, sizeof(*sampler->runner));
+	if (!sampler->runner)
+		return rawpmu_no_memory(error);
+	return rawpmu_runner_start(sampler->runner, sampler, error);
+}
+
+static bool has_xsave(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_OSXSAVE);
+}
+
+static enum rawpmu_status emit(struct rawpmu_sampler *sampler,
+			       enum rawpmu_role role,
+			       const struct rawpmu_harness *harness,
+			       struct rawpmu_text *text,
+			       struct rawpmu_error *error)
+{
+	const struct rawpmu_routine *routine = &sampler->run.routines[role];
+	struct rawpmu_snippet snippet = rawpmu_snippet_of(routine);
+	const uint64_t object = sampler->runner->memory->object_address;
+
+	snippet.init = (const void *)(uintptr_t)routine->init;
+	snippet.body = (const void *)(uintptr_t)routine->body;
+	if (snippet.init_function)
+		snippet.init_function += object;
+	if (snippet.body_function) {
+		snippet.body_function += object;
+		if (llabs((long long)(snippet.body_function - text->address)) >
+		    INT32_MAX / 2)
+			return rawpmu_fail(
+				error,
+				"the function was loaded out of reach of a direct call; allocate large data in --setup");
+	}
+	if (rawpmu_emit(text, harness, &snippet,
+			&sampler->runner->layouts[role]))
+		return rawpmu_bad_input(
+			error, "the code is too large for the arena of %u KiB",
+			text->size / 1024);
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
+				  struct rawpmu_error *error)
+{
+	const struct rawpmu_pass *pass =
+		&sampler->part->plan.passes[sampler->pass];
+	const struct rawpmu_info *cpu = &sampler->part->cpu;
+	struct runner_memory *memory = sampler->runner->memory;
+	uint32_t indexes[RAWPMU_MAX_COUNTERS];
+	const struct rawpmu_harness harness = {
+		.frame =
+			memory->address + offsetof(struct runner_memory, frame),
+		.has_xsave = has_xsave(),
+		.has_kernel_witness = pass->witness.config != 0,
+		.kernel_witness_index = rawpmu_rdpmc_index(&pass->witness),
+		.count_mask = rawpmu_count_mask(cpu),
+		.counter_count = pass->set.count,
+		.rdpmc_indexes = indexes,
+	};
+	struct rawpmu_text text = {
+		.writable = memory->text,
+		.address =
+			memory->address + offsetof(struct runner_memory, text),
+		.size = cpu->arena_size,
+	};
+
+	for (uint32_t i = 0; i < pass->set.count; i++)
+		indexes[i] = rawpmu_rdpmc_index(&pass->set.counters[i]);
+	for (uint32_t role = 0; role < sampler->run.routine_count; role++)
+		if (emit(sampler, role, &harness, &text, error))
+			return error->status;
+	sampler->run.window = RAWPMU_WINDOW_RDPMC;
+	sampler->run.sample_size = rawpmu_sample_size(pass->set.count);
+	sampler->slots = (const char *)memory->slots;
+	memory->order = (struct runner_order){
+		.sample_size = sampler->run.sample_size,
+		.cpu = cpu->cpu,
+		.batch_ticks = cpu->tsc_khz / 1000 * BATCH_US,
+		.slots_used = sampler->run.capacity * sampler->run.sample_size,
+		.text_used = text.used,
+	};
+	return rawpmu_runner_take_turn(sampler->runner, sampler->build, 0,
+				       RAWPMU_RUNNER_SETUP_MS, error);
+}
+
+/* The counters stop after each turn, since only that tells of tampering. */
+static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
+				 struct rawpmu_sampling *sampling,
+				 struct rawpmu_error *error)
+{
+	struct runner_memory *memory = sampler->runner->memory;
+	struct runner_order *order = &memory->order;
+	const struct rawpmu_info *cpu = &sampler->part->cpu;
+	const int device = sampler->job->device;
+	struct rawpmu_snapshot snapshot;
+
+	order->entry = sampler->runner->layouts[sampling->routine].entry;
+	order->warmup = sampling->warmup;
+	order->count = sampling->count;
+	order->taken = 0;
+	order->slice_ticks = (uint64_t)cpu->tsc_khz * sampling->slice_ms;
+	if (rawpmu_counting_start(device, cpu->cpu,
+				  &sampler->part->plan.passes[sampler->pass],
+				  error) ||
+	    rawpmu_runner_take_turn(sampler->runner, sampler->build,
+				    sampling->routine, sampling->timeout_ms,
+				    error) ||
+	    rawpmu_counting_read(device, RAWPMU_IOC_STOP, cpu->cpu, &snapshot,
+				 error))
+		return error->status;
+
+	sampling->warmup = order->warmup;
+	sampling->first = order->taken;
+	if (sampling->first > sampling->count) {
+		rawpmu_set_error(
+			error, RAWPMU_CODE_FAILED,
+			"the code wrote over the memory that measures it");
+		return RAWPMU_CODE_FAILED;
+	}
+	for (uint32_t i = 0; i < sampling->first; i++) {
+		struct rawpmu_sample *taken =
+			(void *)(memory->slots + i * sampler->run.sample_size);
+
+		taken->flags |= snapshot.flags;
+		taken->launch = sampler->launch;
+	}
+	return RAWPMU_OK;
+}
+
+static void finish(struct rawpmu_sampler *sampler)
+{
+	if (sampler->runner)
+		rawpmu_runner_stop(sampler->runner);
+	free(sampler->runner);
+	sampler->runner = NULL;
+}
+
+const struct rawpmu_engine rawpmu_ring3_engine = { launch, prepare, sample,
+						   finish };

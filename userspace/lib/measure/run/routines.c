@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* The code of each role in a pass: the body, its baselines and the clock's spin. */
+#include "sampler.h"
+
+#include <sys/param.h>
+
+#include "lib/base/error.h"
+
+#define CLOCK_SPIN_US 120
+/* The harnesses of all routines, and the partner's, are smaller than this. */
+#define HARNESS_SIZE 10240
+#define CALL_SIZE 5
+
+struct __attribute__((packed)) clock_spin {
+	char start[9];
+	uint32_t ticks;
+	char repeat[2];
+};
+
+static const struct clock_spin clock_spin_template = {
+	.start = "\x0f\x31" /* rdtsc */
+		 "\x89\xc3" /* mov ebx, eax */
+		 "\x0f\x31" /* 1: rdtsc */
+		 "\x29\xd8" /* sub eax, ebx */
+		 "\x3d", /* cmp eax, ticks */
+	.repeat = "\x72\xf5", /* jb 1b */
+};
+
+enum rawpmu_status rawpmu_routines_fit(const struct rawpmu_request *request,
+				       const struct rawpmu_build *build,
+				       uint32_t arena_size,
+				       struct rawpmu_error *error)
+{
+	bool doubled = request->baseline == RAWPMU_BASELINE_DOUBLE;
+	uint64_t per_unroll =
+		(doubled ? 3 : 1) *
+		(request->function ? CALL_SIZE : build->body.size);
+	uint64_t fixed = (doubled ? 3 : 2) * build->init.size +
+			 build->partner.size + build->text.size + HARNESS_SIZE;
+
+	if (fixed + per_unroll * request->unroll <= arena_size)
+		return RAWPMU_OK;
+	if (!per_unroll || fixed + per_unroll > arena_size)
+		return rawpmu_bad_input(
+			error,
+			"the code is too large for the arena of %u KiB, even with --unroll 1; shorten it, or build the module with a larger RAWPMU_ARENA_KB",
+			arena_size / 1024);
+	return rawpmu_bad_input(
+		error,
+		"the code is too large for the arena of %u KiB: --unroll %u takes %lu KiB%s; use at most --unroll %lu, and --loop for more",
+		arena_size / 1024, request->unroll,
+		howmany(fixed + per_unroll * request->unroll, 1024),
+		doubled ? " with its baseline" : "",
+		(arena_size - fixed) / per_unroll);
+}
+
+static struct rawpmu_routine probe_routine(const char *name, uint32_t calls)
+{
+	return (struct rawpmu_routine){ .body = (uintptr_t)name,
+					.body_size = strlen(name),
+					.copies = calls };
+}
+
+/* The baseline calls an empty probe, since what an indirect call costs depends on the kernel. */
+static void describe_probes(const struct rawpmu_request *request,
+			    struct rawpmu_prepare *run)
+{
+	run->head.flags = RAWPMU_PREPARE_PROBES;
+	run->routines[RAWPMU_ROLE_BODY] =
+		probe_routine(request->probe, request->unroll);
+	run->routines[RAWPMU_ROLE_EMPTY] =
+		probe_routine("builtin-empty", request->unroll);
+	run->routines[RAWPMU_ROLE_CLOCK] = probe_routine("builtin-clock", 1);
+}
+
+static struct rawpmu_routine empty_routine(const struct rawpmu_request *request,
+					   const struct rawpmu_build *build)
+{
+	struct rawpmu_routine routine = {
+		.init = build->setup_function ?: (uintptr_t)build->init.data,
+		.init_size = build->init.size,
+		.body = build->function ?: (uintptr_t)build->body.data,
+		.body_size = build->body.size,
+	};
+
+	/* The compiler has already moved a function. */
+	if (request->function)
+		routine.flags = RAWPMU_ROUTINE_CALLS;
+	else
+		routine.offset = request->code_offset;
+	if (request->partner_assembly)
+		routine.flags |= RAWPMU_ROUTINE_PARTNERED;
+	return routine;
+}
+
+static void describe_code(const struct rawpmu_request *request,
+			  const struct rawpmu_build *build,
+			  const struct clock_spin *spin,
+			  struct rawpmu_prepare *run)
+{
+	struct rawpmu_routine *body = &run->routines[RAWPMU_ROLE_BODY];
+
+	*body = empty_routine(request, build);
+	run->routines[RAWPMU_ROLE_EMPTY] = *body;
+	body->copies = request->unroll;
+	body->loops = request->loop;
+	if (request->baseline == RAWPMU_BASELINE_DOUBLE) {
+		run->routines[run->routine_count++] = *body;
+		body->copies *= 2;
+	}
+	run->routines[RAWPMU_ROLE_CLOCK] =
+		(struct rawpmu_routine){ .body = (uintptr_t)spin,
+					 .body_size = sizeof(*spin),
+					 .copies = 1 };
+	run->image = (struct rawpmu_image){
+		.text = (uintptr_t)build->text.data,
+		.data = (uintptr_t)build->data.data,
+		.text_size = build->text.size,
+		.data_size = build->data.size,
+	};
+	if (request->partner_assembly)
+		run->partner = (struct rawpmu_partner){
+			.code = (uintptr_t)build->partner.data,
+			.size = build->partner.size,
+			.cpu = request->partner_cpu
+		};
+}
+
+enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
+					   uint32_t capacity,
+					   struct rawpmu_error *error)
+{
+	const struct rawpmu_request *request = &sampler->job->request;
+	struct clock_spin spin = clock_spin_template;
+	struct rawpmu_part *part = sampler->part;
+
+	sampler->run = (struct rawpmu_prepare){
+		.head.size = sizeof(sampler->run),
+		.cpu = part->cpu.cpu,
+		.window = request->window,
+		.capacity = capacity,
+		.routine_count = RAWPMU_ROLE_HALF,
+		.set = part->plan.passes[sampler->pass].set,
+	};
+	spin.ticks = part->cpu.tsc_khz / 1000 * CLOCK_SPIN_US;
+	if (request->probe)
+		describe_probes(request, &sampler->run);
+	else
+		describe_code(request, sampler->build, &spin, &sampler->run);
+	if (sampler->engine->prepare(sampler, error))
+		return error->status;
+	sampler->job->result->window = sampler->run.window;
+	return RAWPMU_OK;
+}

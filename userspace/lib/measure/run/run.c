@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+/* Measures a snippet, a function or a probe: each build on each CPU. */
+#include <glob.h>
+#include <stdlib.h>
+
+#include "lib/base/error.h"
+#include "lib/base/json_text.h"
+#include "lib/base/sysfile.h"
+#include "lib/device/device.h"
+#include "lib/device/settings.h"
+#include "sampler.h"
+#include "sweep.h"
+
+/* Against ITS, Linux sends only returns in the lower half of a cache line through a thunk. */
+static enum rawpmu_status warn_of_return_thunks(struct rawpmu_result *result,
+						struct rawpmu_error *error)
+{
+	char state[128];
+
+	if (!rawpmu_sysfile_read(RAWPMU_CPU_SYSFS
+				 "vulnerabilities/indirect_target_selection",
+				 state, sizeof(state)) ||
+	    !strstr(state, "Aligned branch/return thunks"))
+		return RAWPMU_OK;
+	return rawpmu_result_warn(
+		result, error,
+		"this kernel adds a jump to some returns, by their address, so a call of the probe may count one instruction and one branch too many or too few; booting with indirect_target_selection=off ends that, and the mitigation");
+}
+
+static enum rawpmu_status check_probe(struct rawpmu_job *job,
+				      struct rawpmu_error *error)
+{
+	char known[sizeof(error->message) / 2] = "", interrupts[32] = "";
+	bool found = false;
+	glob_t probes = {};
+
+	glob(RAWPMU_SYSFS "probes/*", 0, NULL, &probes);
+	for (size_t i = 0; i < probes.gl_pathc; i++) {
+		const char *name = basename(probes.gl_pathv[i]);
+		size_t used = strlen(known);
+
+		snprintf(known + used, sizeof(known) - used, "%s%s",
+			 used ? ", " : "", name);
+		if (!strcmp(name, job->request.probe))
+			found = rawpmu_sysfile_read(probes.gl_pathv[i],
+						    interrupts,
+						    sizeof(interrupts));
+	}
+	globfree(&probes);
+	if (!found)
+		return rawpmu_bad_input(
+			error,
+			"there is no probe '%s'; load its module, or choose from " RAWPMU_SYSFS
+			"probes: %s",
+			job->request.probe, known);
+	job->result->sees_kernel = !strcmp(interrupts, "interrupts on");
+	return warn_of_return_thunks(job->result, error);
+}
+
+static enum rawpmu_status note_partner(struct rawpmu_job *job,
+				       struct rawpmu_error *error)
+{
+	const struct rawpmu_request *request = &job->request;
+	struct rawpmu_info cpu = { .head.size = sizeof(cpu),
+				   .cpu = request->partner_cpu };
+	struct rawpmu_cpus core = {};
+
+	if (rawpmu_device_ask(RAWPMU_IOC_INFO, &cpu.head, error)) {
+		if (cpu.head.reason != RAWPMU_REASON_CPU_OFFLINE)
+			return error->status;
+		return rawpmu_bad_input(
+			error,
+			"--partner %u is not an online CPU; 'lscpu -e' lists them",
+			cpu.cpu);
+	}
+	job->result->sees_kernel = true;
+	rawpmu_cpus_add_core(&core, cpu.cpu);
+	CPU_AND_S(sizeof(core), core.sets, core.sets, job->measured.sets);
+	if (json_object_set_new(
+		    job->result->setup, "partner",
+		    json_pack("{si, so, sb}", "cpu", cpu.cpu, "assembly",
+			      rawpmu_json_text(request->partner_assembly),
+			      "smt_sibling", rawpmu_cpus_count(&core))))
+		return rawpmu_no_memory(error);
+	if (!rawpmu_cpus_count(&core))
+		return RAWPMU_OK;
+	return rawpmu_result_warn(
+		job->result, error,
+		"the partner, CPU %u, is an SMT sibling of a measured CPU: they share their caches, so no line crosses between cores",
+		cpu.cpu);
+}
+
+static enum rawpmu_status warn_of_code(struct rawpmu_job *job,
+				       const struct rawpmu_sweep *sweep,
+				       struct rawpmu_error *error)
+{
+	const struct rawpmu_request *request = &job->request;
+	struct rawpmu_result *result = job->result;
+	enum rawpmu_status status = RAWPMU_OK;
+	bool all_match = sweep->count > 1;
+
+	for (const struct rawpmu_build *build = sweep->builds;
+	     build < sweep->builds + sweep->count && !status; build++) {
+		all_match = all_match &&
+			    rawpmu_builds_match(build, sweep->builds);
+		if (result->subject == RAWPMU_SUBJECT_SNIPPET &&
+		    !build->body.size)
+			status = rawpmu_result_warn(result, error,
+						    "the snippet is empty");
+		else if (build->unoptimised)
+			status = rawpmu_result_warn(
+				result, error,
+				"the code is not optimised (-O0), so much of what is counted is traffic to the stack");
+		else if (build->does_nothing)
+			status = rawpmu_result_warn(
+				result, error,
+				"%s only returns: its work may have been optimised away; store the result in a volatile variable",
+				request->function);
+	}
+	if (!status && all_match)
+		status = rawpmu_result_warn(
+			result, error,
+			"every value of --vary gives the same code; does the code use %s?",
+			sweep->builds->definition.name);
+	return status;
+}
+
+static enum rawpmu_status add_part(struct rawpmu_job *job,
+				   const struct rawpmu_site *site,
+				   const struct rawpmu_sweep *sweep,
+				   size_t index, struct rawpmu_error *error)
+{
+	const struct rawpmu_build *build = &sweep->builds[index];
+	const struct rawpmu_request *request = &job->request;
+	struct rawpmu_result *result = job->result;
+	enum rawpmu_status status;
+	struct rawpmu_part *part;
+	char *name = NULL;
+
+	if (request->vary && asprintf(&name, "%s=%s", build->definition.name,
+				      build->definition.value) < 0)
+		return rawpmu_no_memory(error);
+	status =
+		rawpmu_routines_fit(request, build, site->cpu.arena_size, error) ?:
+			rawpmu_part_add(job, site, name, error);
+	free(name);
+	if (status)
+		return status;
+	part = &result->parts[result->part_count - 1];
+	if (site != job->sites)
+		part->code = json_incref(result->parts[index].code);
+	else if (request->keep_code && !request->probe &&
+		 rawpmu_listing(request, &sweep->source, build, &part->code,
+				error))
+		return error->status;
+	return rawpmu_rounds_reserve(job, part, error);
+}
+
+static enum rawpmu_status sample_parts(struct rawpmu_job *job, void *context,
+				       struct rawpmu_error *error)
+{
+	const struct rawpmu_sweep *sweep = context;
+
+	for (size_t i = 0; i < job->result->part_count; i++) {
+		struct rawpmu_sampler sampler = {
+			.job = job,
+			.build = &sweep->builds[i % sweep->count],
+			.part = &job->result->parts[i],
+			.engine = job->request.ring ? &rawpmu_ring3_engine :
+						      &rawpmu_ring0_engine,
+		};
+		size_t length;
+
+		if (!rawpmu_rounds_run(&sampler, error))
+			continue;
+		length = strlen(error->message);
+		if (sampler.part->label)
+			snprintf(error->message + length,
+				 sizeof(error->message) - length, " (with %s)",
+				 sampler.part->label);
+		return error->status;
+	}
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status measure_sweep(struct rawpmu_job *job,
+					struct rawpmu_sweep *sweep,
+					struct rawpmu_error *error)
+{
+	const struct rawpmu_request *request = &job->request;
+	const struct rawpmu_event_choice choice = { .witness = request->ring };
+
+	if (rawpmu_sweep_build(request, sweep, error) ||
+	    warn_of_code(job, sweep, error) ||
+	    rawpmu_sites_plan(job, choice, error) ||
+	    (request->probe && check_probe(job, error)) ||
+	    (request->partner_assembly && note_partner(job, error)))
+		return error->status;
+	for (size_t site = 0; site < job->site_count; site++)
+		for (size_t i = 0; i < sweep->count; i++)
+			if (add_part(job, &job->sites[site], sweep, i, error))
+				return error->status;
+	return rawpmu_job_run(job, sample_parts, sweep, error);
+}
+
+enum rawpmu_status rawpmu_measure_code(struct rawpmu_job *job,
+				       struct rawpmu_error *error)
+{
+	struct rawpmu_sweep sweep = {};
+	enum rawpmu_status status = measure_sweep(job, &sweep, error);
+
+	rawpmu_sweep_free(&sweep);
+	return status;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+#include "runner.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fault.h"
+#include "lib/base/error.h"
+
+/* From embedded.S. */
+extern const char rawpmu_runner_program[];
+extern const size_t rawpmu_runner_program_size;
+
+#define LAST_WORDS_MS 1000
+/* Looks at its progress in one time-out. Counting them survives Ctrl-Z. */
+#define LOOKS 4
+#define VECTOR_BREAKPOINT 3
+#define VECTORS_WITH_ERROR_CODE 0x227d00
+
+enum turn {
+	RETURNED,
+	DIED,
+	HUNG
+};
+
+static enum turn await_turn(const struct rawpmu_runner *runner,
+			    uint32_t timeout_ms)
+{
+	struct pollfd socket = { .fd = runner->socket, .events = POLLIN };
+	uint32_t batches = 0;
+	char turn;
+
+	for (int looks = 0; looks < LOOKS; looks++) {
+		uint32_t before = batches;
+
+		if (TEMP_FAILURE_RETRY(poll(
+			    &socket, 1, (int)(timeout_ms + LOOKS - 1) / LOOKS)))
+			return recv(runner->socket, &turn, 1, 0) == 1 ?
+				       RETURNED :
+				       DIED;
+		batches = __atomic_load_n(&runner->memory->batches,
+					  __ATOMIC_RELAXED);
+		if (batches != before)
+			looks = -1;
+	}
+	return HUNG;
+}
+
+static enum rawpmu_status explain_exit(const struct rawpmu_child *child,
+				       const char *when,
+				       struct rawpmu_error *error)
+{
+	if (WIFEXITED(child->outcome))
+		rawpmu_set_error(error, RAWPMU_CODE_FAILED,
+				 "the code exited with status %d %s",
+				 WEXITSTATUS(child->outcome), when);
+	else
+		rawpmu_set_error(error, RAWPMU_CODE_FAILED,
+				 "the code was ended %s by signal %d (%s)",
+				 when, WTERMSIG(child->outcome),
+				 strsignal(WTERMSIG(child->outcome)));
+	return RAWPMU_CODE_FAILED;
+}
+
+static enum rawpmu_status share_memory(struct rawpmu_runner *runner,
+				       struct rawpmu_memfile *file,
+				       struct rawpmu_error *error)
+{
+	void *memory = MAP_FAILED;
+
+	if (rawpmu_memfile_create(file, NULL, 0, error))
+		return error->status;
+	if (!ftruncate(file->fd, (off_t)runner->memory_size))
+		memory = mmap(NULL, runner->memory_size, PROT_READ | PROT_WRITE,
+			      MAP_SHARED, file->fd, 0);
+	if (memory == MAP_FAILED)
+		return rawpmu_fail(error,
+				   "cannot share memory with ring 3: %m");
+	runner->memory = memory;
+	rawpmu_frame_init(&runner->memory->frame);
+	return RAWPMU_OK;
+}
+
+static enum rawpmu_status spawn(struct rawpmu_runner *runner,
+				const struct rawpmu_sampler *sampler,
+				struct rawpmu_memfile *program, int memory,
+				struct rawpmu_error *error)
+{
+	const struct rawpmu_memfile *object = &sampler->build->linked;
+	char memory_word[16], socket_word[16];
+	char *const argv[] = { program->path, memory_word, socket_word,
+			       object->fd ? (char *)object->path : NULL, NULL };
+	struct rawpmu_cpus cpus = {};
+	struct rawpmu_launch launch = { .argv = argv,
+					.cpus = &cpus,
+					.inherited = { memory, object->fd },
+					.no_aslr =
+						sampler->job->request.no_aslr,
+					.output_to_stderr = true };
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return rawpmu_fail(error, "cannot start a process: %m");
+	runner->socket = ends[0];
+	launch.inherited[2] = ends[1];
+	snprintf(memory_word, sizeof(memory_word), "%d", memory);
+	snprintf(socket_word, sizeof(socket_word), "%d", ends[1]);
+	rawpmu_cpus_add(&cpus, sampler->part->cpu.cpu);
+	rawpmu_cpus_avoid(&cpus, &sampler->job->allowed);
+	runner->started = !rawpmu_child_create(&runner->child, &launch, error);
+	close(ends[1]);
+	if (!runner->started)
+		return error->status;
+	runner->child.name = "the ring-3 runner";
+	rawpmu_child_start(&runner->child);
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_runner_start(struct rawpmu_runner *runner,
+				       const struct rawpmu_sampler *sampler,
+				       struct rawpmu_error *error)
+{
+	struct rawpmu_memfile program = {}, memory = {};
+	enum rawpmu_status status;
+
+	runner->socket = -1;
+	runner->memory_size =
+		sizeof(*runner->memory) + sampler->part->cpu.arena_size;
+	status =
+		rawpmu_memfile_create(&program, rawpmu_runner_program, rawpmu_runner_program_size, error) ?:
+			share_memory(runner, &memory, error) ?:
+			spawn(runner, sampler, &program, memory.fd, error);
+	rawpmu_memfile_close(&program);
+	rawpmu_memfile_close(&memory);
+	if (status || await_turn(runner, RAWPMU_RUNNER_SETUP_MS) == RETURNED)
+		return status;
+
+	rawpmu_child_wait(&runner->child, LAST_WORDS_MS);
+	runner->started = false;
+	if (rawpmu_child_finish(&runner->child, error))
+		return rawpmu_fail(
+			error,
+			"cannot start the ring-3 runner from memory: %m; is vm.memfd_noexec set?");
+	return explain_exit(&runner->child, "while it was loaded", error);
+}
+
+static void locate(const struct rawpmu_runner *runner,
+		   const struct rawpmu_build *build, uint32_t routine,
+		   struct rawpmu_accident *accident)
+{
+	const struct runner_memory *memory = runner->memory;
+	const struct runner_last_words *words = &memory->last_words;
+	struct rawpmu_fault *fault = &accident->fault;
+
+	*fault = (struct rawpmu_fault){
+		.vector = words->vector,
+		.error_code = words->error_code,
+		.ip = words->ip,
+		.address = words->address,
+		.code = memory->address + offsetof(struct runner_memory, text),
+	};
+	if (fault->vector < 32 &&
+	    (VECTORS_WITH_ERROR_CODE >> fault->vector & 1))
+		fault->flags = RAWPMU_FAULT_ERROR_CODE;
+	/* INT3 leaves RIP past itself. */
+	if (!accident->timeout_ms && fault->vector == VECTOR_BREAKPOINT) {
+		fault->flags = RAWPMU_FAULT_SOFTWARE;
+		fault->ip--;
+	}
+	if (!build->function)
+		memcpy(fault->areas, memory->frame.areas, sizeof(fault->areas));
+	rawpmu_locate(&runner->layouts[routine], fault);
+	if (!rawpmu_linked_name(build, fault->ip - memory->object_address,
+				accident->function,
+				sizeof(accident->function)) &&
+	    *words->place)
+		snprintf(accident->function, sizeof(accident->function),
+			 "%.60s+0x%" PRIx64, words->place, words->offset);
+}
+
+enum rawpmu_status rawpmu_runner_take_turn(struct rawpmu_runner *runner,
+					   const struct rawpmu_build *build,
+					   uint32_t routine,
+					   uint32_t timeout_ms,
+					   struct rawpmu_error *error)
+{
+	struct rawpmu_accident accident = { .at_ring_3 = true };
+	enum turn turn;
+
+	send(runner->socket, "", 1, MSG_NOSIGNAL);
+	turn = await_turn(runner, timeout_ms);
+	if (turn == RETURNED)
+		return RAWPMU_OK;
+	if (turn == HUNG) {
+		accident.timeout_ms = timeout_ms;
+		kill(runner->child.pid, RUNNER_TIMEOUT_SIGNAL);
+	}
+	rawpmu_child_wait(&runner->child, LAST_WORDS_MS);
+	runner->started = false;
+	rawpmu_child_finish(&runner->child, error);
+	if (turn == DIED && !runner->memory->last_words.signal_number)
+		return explain_exit(&runner->child, "during a sample", error);
+	locate(runner, build, routine, &accident);
+	return rawpmu_explain_accident(&accident, error);
+}
+
+void rawpmu_runner_stop(struct rawpmu_runner *runner)
+{
+	struct rawpmu_error unused;
+
+	if (runner->socket >= 0)
+		close(runner->socket);
+	if (runner->started) {
+		rawpmu_child_wait(&runner->child, LAST_WORDS_MS);
+		rawpmu_child_finish(&runner->child, &unused);
+	}
+	if (runner->memory)
+		munmap(runner->memory, runner->memory_size);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* One launch of the runner: see runner/protocol.h. */
+#ifndef RAWPMU_LIB_MEASURE_RUN_RUNNER_H
+#define RAWPMU_LIB_MEASURE_RUN_RUNNER_H
+
+#include "lib/measure/run/runner/protocol.h"
+#include "lib/process/child.h"
+#include "sampler.h"
+
+/* The time-out of the turns in which no sample is taken. */
+#define RAWPMU_RUNNER_SETUP_MS 30000
+
+struct rawpmu_runner {
+	struct rawpmu_child child;
+	bool started;
+	int socket;
+	struct runner_memory *memory;
+	size_t memory_size;
+	struct rawpmu_layout layouts[RAWPMU_MAX_ROUTINES];
+};
+
+/* `runner` starts as zeros, and must be stopped even after a failure. */
+enum rawpmu_status rawpmu_runner_start(struct rawpmu_runner *runner,
+				       const struct rawpmu_sampler *sampler,
+				       struct rawpmu_error *error);
+/* Has it obey the order in its memory. If it dies or hangs, this says how. */
+enum rawpmu_status rawpmu_runner_take_turn(struct rawpmu_runner *runner,
+					   const struct rawpmu_build *build,
+					   uint32_t routine,
+					   uint32_t timeout_ms,
+					   struct rawpmu_error *error);
+void rawpmu_runner_stop(struct rawpmu_runner *runner);
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Between the library and the runner, the program that takes samples at ring 3:
+ *
+ *	runner MEMORY_FD SOCKET_FD [SHARED_OBJECT]
+ *
+ * They share the memory, and take turns with it by passing one byte through the
+ * socket. The runner has the first turn, and exits when the socket is closed.
+ */
+#ifndef RAWPMU_LIB_MEASURE_RUN_RUNNER_PROTOCOL_H
+#define RAWPMU_LIB_MEASURE_RUN_RUNNER_PROTOCOL_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "../../../../../module/emit/emit.h"
+
+#define RUNNER_PAGE_SIZE 4096
+#define RUNNER_SLOTS_SIZE \
+	(4096 *           \
+	 (sizeof(struct rawpmu_sample) + RAWPMU_MAX_COUNTERS * sizeof(__u64)))
+/* Has it say where it is, and exit. */
+#define RUNNER_TIMEOUT_SIGNAL SIGRTMAX
+
+	/* As struct rawpmu_sampling. */
+	struct runner_order {
+	uint32_t entry; /* offset into the text */
+	uint32_t warmup, count, taken;
+	uint32_t sample_size;
+	uint32_t cpu;
+	uint64_t batch_ticks, slice_ticks;
+	/* With a count of 0 a new pass begins, with this much of the memory. */
+	uint32_t slots_used, text_used;
+};
+
+struct runner_last_words {
+	int signal_number; /* 0 while it lives */
+	uint32_t vector, error_code;
+	uint64_t ip, address;
+	/* A symbol or a library, as far as dladdr() knows. */
+	char place[64];
+	uint64_t offset;
+};
+
+struct runner_memory {
+	struct rawpmu_frame frame;
+
+	/* Watched from another CPU, so kept out of the frame's cache lines. */
+	_Alignas(128) uint32_t batches;
+	_Alignas(128) struct runner_order order;
+	uint64_t address; /* of this, in the runner */
+	uint64_t object_address; /* what it adds to the shared object's addresses */
+	struct runner_last_words last_words;
+
+	_Alignas(RUNNER_PAGE_SIZE) uint8_t slots[RUNNER_SLOTS_SIZE];
+	_Alignas(RUNNER_PAGE_SIZE) uint8_t text[]; /* to the end of the file */
+};
+
+#endif

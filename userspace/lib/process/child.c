@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+#include "child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "descendants.h"
+#include "lib/base/environment.h"
+#include "lib/base/error.h"
+
+#define GRACE_MS 1000
+#define KILL_REPEAT_MS 20
+
+/* From the keeper or the child. We send single bytes: "start", then "end all". */
+struct news {
+	enum {
+		READY, /* the pid */
+		CANNOT_PIN, /* these three: errno */
+		CANNOT_FIX_ADDRESSES,
+		CANNOT_EXEC,
+		ENDED, /* as from wait() */
+	} kind;
+	int value;
+};
+
+static void tell(int socket, int kind, int value)
+{
+	const struct news news = { kind, value };
+
+	send(socket, &news, sizeof(news), MSG_NOSIGNAL);
+}
+
+static _Noreturn void give_up(int socket, int kind)
+{
+	tell(socket, kind, errno);
+	_exit(EXIT_FAILURE);
+}
+
+static _Noreturn void become_child(const struct rawpmu_launch *launch,
+				   char **environment, const sigset_t *mask,
+				   int socket)
+{
+	char start;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (!rawpmu_cpus_enter(launch->cpus))
+		give_up(socket, CANNOT_PIN);
+	if (launch->no_aslr &&
+	    personality(personality(~0U) | ADDR_NO_RANDOMIZE) < 0)
+		give_up(socket, CANNOT_FIX_ADDRESSES);
+	for (size_t i = 0; i < sizeof(launch->inherited) / sizeof(int); i++)
+		if (launch->inherited[i])
+			fcntl(launch->inherited[i], F_SETFD, 0);
+	if (launch->output_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	tell(socket, READY, getpid());
+	if (recv(socket, &start, 1, 0) != 1)
+		_exit(EXIT_FAILURE);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvpe(*launch->argv, launch->argv, environment);
+	give_up(socket, CANNOT_EXEC);
+}
+
+static _Noreturn void become_keeper(const struct rawpmu_launch *launch,
+				    char **environment, int socket)
+{
+	int outcome = 0;
+	sigset_t all, mask;
+	pid_t pid, reaped;
+	char end_all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &mask);
+	signal(SIGCHLD, SIG_DFL);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	pid = fork();
+	if (pid < 0)
+		give_up(socket, CANNOT_EXEC);
+	if (!pid)
+		become_child(launch, environment, &mask, socket);
+
+	/* Above all the claim, which must not outlive its owner. */
+	dup2(socket, 0);
+	close_range(1, ~0U, 0);
+	do {
+		reaped = wait(&outcome);
+	} while (reaped > 0 && reaped != pid);
+	tell(0, ENDED, outcome);
+	/* Otherwise what it left behind is meant to live on. */
+	if (recv(0, &end_all, 1, 0) == 1)
+		while (wait(NULL) > 0)
+			;
+	_exit(EXIT_SUCCESS);
+}
+
+static bool hear(struct rawpmu_child *child, struct news *news)
+{
+	if (TEMP_FAILURE_RETRY(recv(child->socket, news, sizeof(*news), 0)) !=
+	    sizeof(*news))
+		*news = (struct news){ ENDED, SIGKILL };
+	if (news->kind == CANNOT_EXEC)
+		child->exec_errno = news->value;
+	if (news->kind == ENDED) {
+		child->ended = true;
+		child->outcome = news->value;
+	}
+	return child->ended;
+}
+
+enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
+				       const struct rawpmu_launch *launch,
+				       struct rawpmu_error *error)
+{
+	char **environment = rawpmu_environment_with(launch->variable);
+	struct news news;
+	int ends[2];
+
+	if (!environment ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
+		free(environment);
+		return rawpmu_fail(error, "cannot start a process: %m");
+	}
+	*child = (struct rawpmu_child){ .name = *launch->argv,
+					.socket = ends[0],
+					.keeper = fork() };
+	if (!child->keeper)
+		become_keeper(launch, environment, ends[1]);
+	news = (struct news){ CANNOT_EXEC, errno };
+	free(environment);
+	close(ends[1]);
+	if (child->keeper > 0)
+		hear(child, &news);
+	child->pid = news.value;
+	if (news.kind == READY)
+		return RAWPMU_OK;
+
+	shutdown(child->socket, SHUT_WR);
+	if (child->keeper > 0)
+		TEMP_FAILURE_RETRY(waitpid(child->keeper, NULL, 0));
+	close(child->socket);
+	errno = news.kind == ENDED ? EINTR : news.value;
+	if (news.kind == CANNOT_PIN)
+		return rawpmu_fail(
+			error,
+			"cannot move a process to the measured CPU (%m); is it outside this process's cpuset?");
+	if (news.kind == CANNOT_FIX_ADDRESSES)
+		return rawpmu_fail(error,
+				   "--no-aslr is refused: personality(): %m");
+	return rawpmu_fail(error, "cannot start a process: %m");
+}
+
+void rawpmu_child_start(struct rawpmu_child *child)
+{
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+}
+
+bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds)
+{
+	struct pollfd socket = { .fd = child->socket, .events = POLLIN };
+	struct news news;
+
+	while (!child->ended && poll(&socket, 1, milliseconds) > 0)
+		hear(child, &news);
+	return child->ended;
+}
+
+/* Until the keeper, which waits for them all, hangs up. */
+static void end_descendants(struct rawpmu_child *child)
+{
+	struct pollfd hang_up = { .fd = child->socket };
+	int patience = GRACE_MS;
+
+	rawpmu_descendants_signal(child->keeper, SIGTERM);
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	for (int tries = 0; poll(&hang_up, 1, patience) <= 0; tries++) {
+		/* Both are for a kernel that lists no children in /proc. */
+		if (!rawpmu_child_wait(child, 0))
+			kill(child->pid, SIGKILL);
+		if (tries == GRACE_MS / KILL_REPEAT_MS)
+			kill(child->keeper, SIGKILL);
+		rawpmu_descendants_signal(child->keeper, SIGKILL);
+		patience = KILL_REPEAT_MS;
+	}
+	rawpmu_child_wait(child, 0);
+}
+
+enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child,
+				       struct rawpmu_error *error)
+{
+	if (!child->ended)
+		end_descendants(child);
+	shutdown(child->socket, SHUT_WR);
+	TEMP_FAILURE_RETRY(wait4(child->keeper, NULL, 0, &child->usage));
+	close(child->socket);
+	errno = child->exec_errno;
+	return errno ? rawpmu_bad_input(error, "cannot run '%s': %m",
+					child->name) :
+		       RAWPMU_OK;
+}
+
+int rawpmu_child_status(const struct rawpmu_child *child)
+{
+	return WIFEXITED(child->outcome) ? WEXITSTATUS(child->outcome) :
+					   128 + WTERMSIG(child->outcome);
+}

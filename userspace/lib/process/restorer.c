@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+#include "restorer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/base/sysfile.h"
+
+#define MAX_SETTINGS 8
+#define RELEASE_POLL_MS 5
+#define FINISH_TIMEOUT_MS 10000
+
+struct setting {
+	const char *path; /* as good in the guardian, which is a fork */
+	char value[24];
+};
+
+/* Above all the claim, and pipes whose readers wait for our end. */
+static void close_all_but(int one, int other)
+{
+	int low = one < other ? one : other;
+	int high = one < other ? other : one;
+
+	if (low > 0)
+		close_range(0, low - 1, 0);
+	close_range(low + 1, high - 1, 0);
+	close_range(high + 1, ~0U, 0);
+}
+
+/*
+ * A dying process closes its files in no useful order, and the watchdog fails
+ * to start, without a word, while the PMU is claimed.
+ */
+static void await_release(void)
+{
+	char owner[16];
+
+	while (rawpmu_sysfile_read(RAWPMU_SYSFS "owner_pid", owner,
+				   sizeof(owner)) &&
+	       strcmp(owner, "0") != 0)
+		poll(NULL, 0, RELEASE_POLL_MS);
+}
+
+static _Noreturn void guard(int socket, int lock)
+{
+	struct setting settings[MAX_SETTINGS];
+	bool restored = true;
+	size_t count = 0;
+
+	close_all_but(socket, lock);
+	while (count < MAX_SETTINGS &&
+	       recv(socket, &settings[count], sizeof(*settings), 0) > 0)
+		count++;
+	await_release();
+	while (count--)
+		restored &= rawpmu_sysfile_write(settings[count].path,
+						 settings[count].value);
+	/* Before the answer, so that rmmod can follow at once. */
+	close(lock);
+	send(socket, &restored, sizeof(restored), MSG_NOSIGNAL);
+	_exit(0);
+}
+
+/*
+ * Out of reach of what kills the owner: its signals, its process group and its
+ * name. Forking twice also leaves the caller no child to be surprised by.
+ */
+static _Noreturn void detach_and_guard(int socket, int lock)
+{
+	pid_t guardian;
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	setsid();
+	prctl(PR_SET_NAME, "pmu-guardian");
+	guardian = fork();
+	if (!guardian)
+		guard(socket, lock);
+	_exit(guardian < 0);
+}
+
+static bool start(struct rawpmu_guardian *guardian)
+{
+	int ends[2];
+	pid_t child;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return false;
+	child = fork();
+	if (!child)
+		detach_and_guard(ends[1], guardian->lock);
+	close(ends[1]);
+	if (child < 0) {
+		close(ends[0]);
+		return false;
+	}
+	/* If the second fork failed, the first send will. */
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	guardian->socket = ends[0];
+	guardian->started = true;
+	return true;
+}
+
+bool rawpmu_guardian_change(struct rawpmu_guardian *guardian, const char *path,
+			    const char *value)
+{
+	struct setting old = { .path = path };
+
+	/* The guardian hears first, so that there is no moment without it. */
+	return rawpmu_sysfile_read(path, old.value, sizeof(old.value)) &&
+	       (guardian->started || start(guardian)) &&
+	       send(guardian->socket, &old, sizeof(old), MSG_NOSIGNAL) > 0 &&
+	       rawpmu_sysfile_write(path, value);
+}
+
+bool rawpmu_guardian_finish(struct rawpmu_guardian *guardian)
+{
+	struct pollfd answer = { .fd = guardian->socket, .events = POLLIN };
+	bool restored = false;
+
+	if (!guardian->started)
+		return true;
+	shutdown(guardian->socket, SHUT_WR);
+	if (TEMP_FAILURE_RETRY(poll(&answer, 1, FINISH_TIMEOUT_MS)) > 0)
+		recv(guardian->socket, &restored, sizeof(restored), 0);
+	close(guardian->socket);
+	guardian->started = false;
+	return restored;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* How samples or launches vary, and what goes with being slow. */
+#ifndef RAWPMU_LIB_RESULT_FINDING_H
+#define RAWPMU_LIB_RESULT_FINDING_H
+
+#include "lib/stats/shape.h"
+
+#define RAWPMU_MOST_LEADS 3
+
+/* Bits, in the order in which they are looked for. */
+enum rawpmu_cause {
+	RAWPMU_CAUSE_WORK = 1 << 0,
+	RAWPMU_CAUSE_CLOCK = 1 << 1,
+	RAWPMU_CAUSE_OS = 1 << 2,
+	RAWPMU_CAUSE_EVENT = 1 << 3,
+	RAWPMU_CAUSE_UNEXPLAINED = 1 << 4,
+};
+
+/* Means of a whole sample, less the empty window. NaN where unknown. */
+struct rawpmu_pair {
+	double fast, slow;
+};
+
+struct rawpmu_lead {
+	const char *event;
+	unsigned int pass;
+	struct rawpmu_pair count;
+	double score;
+};
+
+struct rawpmu_finding {
+	enum rawpmu_verdict verdict;
+	bool of_launches;
+	unsigned int pass;
+	unsigned int rider; /* enum rawpmu_rider: what was judged */
+	/* Of that rider, less the empty window. */
+	double p10, median, p90, max;
+
+	/* The rest is for a verdict past "steady". */
+	size_t judged, slow; /* launches, or samples of a fair selection */
+	struct rawpmu_pair cycles, instructions, ghz;
+	struct rawpmu_pair noted; /* the share in which the kernel ran */
+	unsigned int causes;
+	struct rawpmu_lead leads[RAWPMU_MOST_LEADS];
+	size_t lead_count;
+};
+
+struct rawpmu_explanation {
+	struct rawpmu_finding within, between; /* launches */
+};
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+#include "result.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "lib/analysis/summary.h"
+#include "lib/base/error.h"
+#include "lib/device/settings.h"
+
+struct rawpmu_result *rawpmu_result_new(void)
+{
+	struct rawpmu_result *result = calloc(1, sizeof(*result));
+
+	if (!result)
+		return NULL;
+	result->setup = json_pack("{s[], s{}}", "command_line", "switches");
+	if (result->setup)
+		return result;
+	free(result);
+	return NULL;
+}
+
+struct rawpmu_part *rawpmu_result_add_part(struct rawpmu_result *result)
+{
+	struct rawpmu_part *parts = reallocarray(
+		result->parts, result->part_count + 1, sizeof(*parts));
+
+	if (!parts)
+		return NULL;
+	result->parts = parts;
+	return memset(&parts[result->part_count++], 0, sizeof(*parts));
+}
+
+const struct rawpmu_summary *
+rawpmu_result_event(const struct rawpmu_result *result, size_t index)
+{
+	return index < result->summary_count ? &result->summaries[index] : NULL;
+}
+
+const char *rawpmu_result_warning(const struct rawpmu_result *result,
+				  size_t index)
+{
+	return index < result->warning_count ? result->warnings[index] : NULL;
+}
+
+int rawpmu_result_exit_status(const struct rawpmu_result *result)
+{
+	return result->exit_status;
+}
+
+enum rawpmu_status rawpmu_result_warn(struct rawpmu_result *result,
+				      struct rawpmu_error *error,
+				      const char *format, ...)
+{
+	char **warnings = reallocarray(
+		result->warnings, result->warning_count + 1, sizeof(*warnings));
+	char *sentence;
+	va_list args;
+	int length;
+
+	if (!warnings)
+		return rawpmu_no_memory(error);
+	result->warnings = warnings;
+	va_start(args, format);
+	length = vasprintf(&sentence, format, args);
+	va_end(args);
+	if (length < 0)
+		return rawpmu_no_memory(error);
+	for (size_t i = 0; i < result->warning_count; i++) {
+		if (!strcmp(warnings[i], sentence)) {
+			free(sentence);
+			return RAWPMU_OK;
+		}
+	}
+	warnings[result->warning_count++] = sentence;
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_result_finish(struct rawpmu_result *result,
+					struct rawpmu_error *error)
+{
+	result->origin = rawpmu_origin_read();
+	if (!result->origin)
+		return rawpmu_no_memory(error);
+	for (size_t i = 0; i < result->part_count; i++) {
+		struct rawpmu_part *part = &result->parts[i];
+
+		part->settings =
+			i && part[-1].cpu.cpu == part->cpu.cpu ?
+				json_incref(part[-1].settings) :
+				rawpmu_settings_read("", part->cpu.cpu);
+		if (!part->settings)
+			return rawpmu_no_memory(error);
+	}
+	return rawpmu_result_derive(result, error);
+}
+
+static void free_part(struct rawpmu_part *part)
+{
+	for (size_t i = 0; part->passes && i < part->plan.pass_count; i++) {
+		for (int role = 0; role < RAWPMU_ROLES; role++) {
+			free(part->passes[i].series[role].samples);
+			free(part->passes[i].series[role].columns);
+		}
+	}
+	free(part->passes);
+	rawpmu_plan_free(&part->plan);
+	json_decref(part->code);
+	json_decref(part->settings);
+	free(part->label);
+}
+
+void rawpmu_result_free(struct rawpmu_result *result)
+{
+	if (!result)
+		return;
+	for (size_t i = 0; i < result->part_count; i++)
+		free_part(&result->parts[i]);
+	for (size_t i = 0; i < result->warning_count; i++)
+		free(result->warnings[i]);
+	free(result->warnings);
+	free(result->summaries);
+	free(result->parts);
+	json_decref(result->setup);
+	json_decref(result->origin);
+	if (result->mapping)
+		munmap(result->mapping, result->mapping_size);
+	free(result->name);
+	free(result);
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+/* The self-test's report, which is meant to be a whole bug report. */
+#include "selftest.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "lib/base/error.h"
+#include "lib/base/sysfile.h"
+#include "tool/doctor/doctor.h"
+
+static const struct window {
+	const char *title;
+	const char *probe;
+	unsigned int ring;
+	enum rawpmu_window window;
+} windows[] = { { "snippet, gate", NULL, 0, RAWPMU_WINDOW_GATE },
+		{ "snippet, rdpmc", NULL, 0, RAWPMU_WINDOW_RDPMC },
+		{ "snippet, ring 3", NULL, 3, RAWPMU_WINDOW_RDPMC },
+		{ "probe, gate", "builtin-empty", 0, RAWPMU_WINDOW_GATE },
+		{ "probe, rdpmc", "builtin-empty", 0, RAWPMU_WINDOW_RDPMC },
+		{} };
+
+struct progress {
+	FILE *out;
+	unsigned int wrong;
+};
+
+static void print_versions(FILE *out)
+{
+	char module[32] = "not loaded";
+	struct utsname system = {};
+
+	rawpmu_sysfile_read("/sys/module/rawpmu/version", module,
+			    sizeof(module));
+	uname(&system);
+	fprintf(out, "rawpmu " RAWPMU_VERSION ", module %s\nLinux %s %s\n\n",
+		module, system.release, system.version);
+}
+
+static void print_cpu(const struct rawpmu_site *site, FILE *out)
+{
+	const struct rawpmu_info *cpu = &site->cpu;
+
+	fprintf(out, "\nCPU %u: %s%s\n", cpu->cpu, cpu->brand,
+		cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR ? ", virtual PMU" : "");
+	fprintf(out,
+		"Family %u, model %#x, stepping %u, microcode %#x, core type %#x, TSC %u kHz\n",
+		cpu->family, cpu->model, cpu->stepping, cpu->microcode,
+		cpu->core_type, cpu->tsc_khz);
+	fprintf(out,
+		"PMU version %u: general %#x, fixed %#x, %u bits, flags %#x, absent events %#x\n",
+		cpu->pmu_version, cpu->general_mask, cpu->fixed_mask,
+		cpu->counter_width, cpu->cpu_flags, cpu->absent_events);
+	fprintf(out, "Event list: %s\n\n",
+		*site->plan.list ? site->plan.list : "none");
+}
+
+static bool is_first_of_its_type(const struct rawpmu_job *job,
+				 const struct rawpmu_site *site)
+{
+	for (const struct rawpmu_site *other = job->sites; other < site;
+	     other++)
+		if (other->cpu.core_type == site->cpu.core_type)
+			return false;
+	return true;
+}
+
+/* A CPU's table is shown if it is the first of its type, or has a fault. */
+static enum rawpmu_status check_site(struct rawpmu_job *job,
+				     const struct rawpmu_site *site,
+				     struct progress *progress,
+				     struct rawpmu_error *error)
+{
+	const unsigned int wrong = progress->wrong;
+	enum rawpmu_status status;
+	char *table = NULL;
+	size_t size;
+	FILE *text = open_memstream(&table, &size);
+
+	if (!text)
+		return rawpmu_no_memory(error);
+	print_cpu(site, text);
+	status = rawpmu_cpus_pin(site->cpu.cpu, error) ?:
+			 rawpmu_answers_check(job->device, &site->cpu, text,
+					      &progress->wrong, error);
+	if (!fclose(text) && (status || progress->wrong > wrong ||
+			      is_first_of_its_type(job, site)))
+		fputs(table, progress->out);
+	free(table);
+	return status;
+}
+
+static enum rawpmu_status check_sites(struct rawpmu_job *job, void *context,
+				      struct rawpmu_error *error)
+{
+	struct progress *progress = context;
+
+	for (size_t i = 0; i < job->site_count; i++)
+		if (check_site(job, &job->sites[i], progress, error))
+			return error->status;
+	fprintf(progress->out, "\nTested %zu %s. Ownership was %s.\n",
+		job->site_count, job->site_count == 1 ? "CPU" : "CPUs",
+		job->result->state == RAWPMU_STATE_EXCLUSIVE ? "exclusive" :
+							       "advisory");
+	return RAWPMU_OK;
+}
+
+/* A window that this machine refuses is a finding, not a failure. */
+static void print_window(struct rawpmu_request request,
+			 const struct window *window, FILE *out)
+{
+	const struct rawpmu_summary *instructions, *cycles;
+	struct rawpmu_result *result;
+	struct rawpmu_error error;
+
+	request.probe = window->probe;
+	request.binary_file = window->probe ? NULL : "/dev/null";
+	request.ring = window->ring;
+	request.window = window->window;
+	request.unroll = 1;
+	request.warmup = 100;
+	request.events = "instructions,cycles";
+	fprintf(out, "%-16s", window->title);
+	if (rawpmu_measure(&request, &result, &error)) {
+		fprintf(out, "  refused: %s\n", error.message);
+		return;
+	}
+	instructions = rawpmu_result_event(result, 0);
+	cycles = rawpmu_result_event(result, 1);
+	fprintf(out, "%14.0f %8.0f %14.0f %14.0f\n", instructions->overhead,
+		cycles->overhead, cycles->p99 - cycles->min,
+		cycles->max - cycles->min);
+	rawpmu_result_free(result);
+}
+
+static void print_windows(struct rawpmu_request request,
+			  const struct rawpmu_info *cpu, FILE *out)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%u", cpu->cpu);
+	request.cpus = number;
+	fprintf(out,
+		"\nThe empty window on CPU %u, and the jitter of its cycles:\n%-16s%14s %8s %14s %14s\n",
+		cpu->cpu, "", "instructions", "cycles", "p99 less min",
+		"max less min");
+	for (const struct window *window = windows; window->title; window++)
+		if (window->window == RAWPMU_WINDOW_GATE &&
+		    !(cpu->cpu_flags & RAWPMU_CPU_GATE))
+			fprintf(out, "%-16s  this CPU has no global control\n",
+				window->title);
+		else
+			print_window(request, window, out);
+}
+
+static enum rawpmu_status run_job(struct rawpmu_job *job,
+				  const struct rawpmu_request *request,
+				  FILE *out, struct rawpmu_error *error)
+{
+	struct progress progress = { .out = out };
+	struct rawpmu_info usual;
+
+	if (rawpmu_cpus_allowed(&job->allowed, error))
+		return error->status;
+	if (!request->cpus)
+		job->measured = job->allowed;
+	job->request.ring = 3;
+	job->request.events = "instructions";
+	if (rawpmu_sites_plan(job, (struct rawpmu_event_choice){}, error) ||
+	    rawpmu_job_run(job, check_sites, &progress, error) ||
+	    rawpmu_default_cpu(&job->measured, RAWPMU_AUTO, &usual, error))
+		return error->status;
+	print_windows(*request, &usual, out);
+	if (progress.wrong)
+		return rawpmu_fail(
+			error, "%u %s wrongly; please report this whole output",
+			progress.wrong,
+			progress.wrong == 1 ? "counter counts" :
+					      "counters count");
+	fputs("\nAll counters gave the known answers.\n", out);
+	return RAWPMU_OK;
+}
+
+enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
+				   FILE *out, struct rawpmu_error *error)
+{
+	struct rawpmu_job job = { .request = *request,
+				  .result = rawpmu_result_new() };
+	enum rawpmu_status status;
+
+	if (!job.result)
+		return rawpmu_no_memory(error);
+	print_versions(out);
+	status = rawpmu_doctor_print(-1, out, error) ?:
+			 run_job(&job, request, out, error);
+	rawpmu_sites_free(&job);
+	rawpmu_result_free(job.result);
+	return status;
+}
