@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # `make lint`. Each check is a target of its own too.
 
-LINTS := lint-format lint-checkpatch lint-shell lint-sparse lint-tidy
+LINTS := lint-layers lint-format lint-checkpatch lint-shell lint-sparse lint-tidy
 files-named = $(shell find $(1) -type f \( $(2) \) | sort)
 C_FILES = $(call files-named,module uapi userspace selftests examples,-name '*.[ch]' ! -name '*.mod.c' \
 	! -path 'selftests/released/*')
@@ -14,6 +14,11 @@ lint:
 	@selftests/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES) \
 		clang-format clang-tidy perl shellcheck sparse
 	+@$(SUBMAKE) -k -O $(LINTS)
+
+lint-layers:
+	@echo "  LAYERS"
+	@selftests/layers.sh selftests/layers \
+		$(call files-named,module/emit userspace/lib userspace/tool,-name '*.[chS]')
 
 lint-format:
 	@echo "  FORMAT"

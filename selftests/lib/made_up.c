@@ -5,6 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "lib/measure/finish.h"
 #include "must.h"
 
 #define EVENTS_A_PASS 4

@@ -5,7 +5,7 @@
 #include "kselftest_harness.h"
 #include "tool/doctor/doctor.h"
 #include "lib/device/settings.h"
-#include "lib/analysis/summary.h"
+#include "lib/analysis/derive.h"
 #include "made_up.h"
 #include "must.h"
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/events/place.h"
+#include "lib/events/plan.h"
 #include "lib/events/selection.h"
 
 #define FIXTURES "selftests/unit/event_fixtures"

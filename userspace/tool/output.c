@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lib/base/error.h"
-#include "lib/file/format.h"
+#include "lib/base/replace.h"
 #include "lib/report/page.h"
 #include "options.h"
 
@@ -86,7 +86,7 @@ static enum rawpmu_status check_file(const char *path,
 			error,
 			"%s is where the report is printed; write to another file",
 			path);
-	return rawpmu_file_check_target(path, error);
+	return rawpmu_replace_check(path, error);
 }
 
 /* Neither need exist yet. */

@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_ANALYSIS_CLOCK_H
 #define RAWPMU_LIB_ANALYSIS_CLOCK_H
 
-#include "summary.h"
+#include "figures.h"
 
 struct rawpmu_clock {
 	struct rawpmu_values cycles, reference;

@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_ANALYSIS_CONTRAST_H
 #define RAWPMU_LIB_ANALYSIS_CONTRAST_H
 
-#include "summary.h"
+#include "figures.h"
 
 enum rawpmu_side {
 	RAWPMU_SIDE_FAST,

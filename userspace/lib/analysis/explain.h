@@ -2,7 +2,7 @@
 #ifndef RAWPMU_LIB_ANALYSIS_EXPLAIN_H
 #define RAWPMU_LIB_ANALYSIS_EXPLAIN_H
 
-#include "summary.h"
+#include "figures.h"
 
 /* Fills in the part's explanation. False if memory ran out. */
 bool rawpmu_explain(const struct rawpmu_result *result,

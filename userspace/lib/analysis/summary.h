@@ -1,42 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* What follows from a result's samples, alike after a run and from a file. */
+/* From one event's raw samples to its figures per copy. */
 #ifndef RAWPMU_LIB_ANALYSIS_SUMMARY_H
 #define RAWPMU_LIB_ANALYSIS_SUMMARY_H
 
-#include "lib/result/result.h"
-#include "lib/stats/order.h"
+#include "figures.h"
 
-/* Fills in the derived fields. Fails if nothing at all was counted. */
-enum rawpmu_status rawpmu_result_derive(struct rawpmu_result *result,
-					struct rawpmu_error *error);
-/* Its last step: the warnings. `all` counts the baselines' samples too. */
-enum rawpmu_status rawpmu_result_doubt(struct rawpmu_result *result,
-				       const struct rawpmu_disturbances *all,
-				       struct rawpmu_error *error);
-
-static inline struct rawpmu_values
-rawpmu_pass_values(const struct rawpmu_pass_result *pass, enum rawpmu_role role,
-		   unsigned int field)
-{
-	return rawpmu_series_values(&pass->series[role], field,
-				    pass->valid[role]);
-}
-
-/* The empty window's median; 0 if there is none to take away. */
-double rawpmu_overhead(const struct rawpmu_pass_result *pass,
-		       unsigned int field);
-/* How much the empty window varies, from p10 to p90; or NaN. */
-double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
-			  unsigned int field);
-/* What the figures are divided by. */
-double rawpmu_copies(const struct rawpmu_result *result);
-/* Per copy, the baseline removed; NaN if it was not counted. */
-double rawpmu_rider_median(const struct rawpmu_result *result,
-			   const struct rawpmu_part *part, size_t pass,
-			   enum rawpmu_rider rider);
-
-bool rawpmu_counts_ring(const struct rawpmu_counter *counter,
-			unsigned int ring);
-bool rawpmu_sees_smis(const struct rawpmu_result *result);
+/* False if memory ran out. */
+bool rawpmu_summarise_event(const struct rawpmu_result *result,
+			    const struct rawpmu_part *part,
+			    const struct rawpmu_planned_event *event,
+			    struct rawpmu_summary *summary);
 
 #endif

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The warnings that follow from a result itself. */
+#include "warnings.h"
+
 #include <inttypes.h>
 #include <math.h>
 
+#include "figures.h"
 #include "lib/base/error.h"
-#include "lib/device/settings.h"
-#include "summary.h"
+#include "lib/result/noise.h"
 
 /* How far passes may differ before their events no longer belong together. */
 static const struct agreement {

@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_EVENTS_EVENT_H
 #define RAWPMU_LIB_EVENTS_EVENT_H
 
-#include "place.h"
+#include "placement.h"
 #include "spec.h"
 #include "target.h"
 

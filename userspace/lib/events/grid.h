@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_EVENTS_GRID_H
 #define RAWPMU_LIB_EVENTS_GRID_H
 
-#include "place.h"
+#include "placement.h"
 
 #define RAWPMU_GRID_COUNTERS (RAWPMU_FIRST_FIXED + RAWPMU_MAX_FIXED)
 /* Instructions and cycles. Reference cycles only fill a gap afterwards. */

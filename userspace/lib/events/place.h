@@ -3,37 +3,7 @@
 #ifndef RAWPMU_LIB_EVENTS_PLACE_H
 #define RAWPMU_LIB_EVENTS_PLACE_H
 
-#include "plan.h"
-#include "selector.h"
-
-/* What one event asks of the PMU. */
-struct rawpmu_need {
-	uint64_t config; /* a selector with its rings, or a fixed counter's code */
-	uint64_t second_config; /* replaces it with the second offcore register */
-	uint64_t counters; /* some general ones, or one fixed; 0 for no need */
-	uint64_t extra_value;
-	unsigned int extra; /* RAWPMU_EXTRA_*; of two, either will do */
-	bool alone; /* no other event may have a general counter in its pass */
-	bool merged; /* it has even counters only, and takes the next one too */
-};
-
-struct rawpmu_position {
-	unsigned int pass;
-	unsigned int slot; /* index into the pass's set */
-};
-
-struct rawpmu_placement {
-	const struct rawpmu_need *needs;
-	size_t count;
-	/* Where each rider goes, and where if an event takes its fixed counter. */
-	struct rawpmu_need riders[RAWPMU_RIDERS];
-	struct rawpmu_need displaced_riders[RAWPMU_RIDERS];
-	uint64_t last_resort; /* counters to use only if that saves a pass */
-	/* Out. The caller provides positions[count], and frees the passes. */
-	struct rawpmu_position *positions;
-	struct rawpmu_pass *passes;
-	size_t pass_count;
-};
+#include "placement.h"
 
 enum rawpmu_status rawpmu_place(struct rawpmu_placement *placement,
 				struct rawpmu_error *error);

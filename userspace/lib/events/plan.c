@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/base/error.h"
+#include "place.h"
 #include "selection.h"
 
 #define TSX_CAVEAT                                                            \

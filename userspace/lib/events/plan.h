@@ -3,25 +3,7 @@
 #ifndef RAWPMU_LIB_EVENTS_PLAN_H
 #define RAWPMU_LIB_EVENTS_PLAN_H
 
-#include <librawpmu.h>
-
-/* Events that ride in every pass, asked for or not. */
-enum rawpmu_rider {
-	RAWPMU_RIDER_INSTRUCTIONS,
-	RAWPMU_RIDER_CYCLES,
-	RAWPMU_RIDER_REF_CYCLES, /* only where it costs no general counter */
-	RAWPMU_RIDERS,
-};
-
-#define RAWPMU_NO_SLOT (-1)
-
-struct rawpmu_pass {
-	struct rawpmu_counter_set set;
-	int riders[RAWPMU_RIDERS]; /* indexes into set, or RAWPMU_NO_SLOT */
-	int kernel_riders[RAWPMU_RIDERS]; /* as an event's kernel_slot */
-	/* Counts the kernel's instructions, outside the samples; or zeros. */
-	struct rawpmu_counter witness;
-};
+#include "pass.h"
 
 struct rawpmu_planned_event {
 	char *name; /* as the report shows it */

@@ -25,8 +25,4 @@ bool rawpmu_file_write(const struct rawpmu_result *result, FILE *out);
 /* The names of a pass's fields, all different, as an array; or NULL. */
 json_t *rawpmu_column_names(const struct rawpmu_plan *plan, size_t pass);
 
-/* Whether rawpmu_result_save() could write there. Nothing is changed. */
-enum rawpmu_status rawpmu_file_check_target(const char *path,
-					    struct rawpmu_error *error);
-
 #endif

@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 #include "format.h"
-#include "lib/analysis/summary.h"
+#include "lib/analysis/derive.h"
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 #include "lib/result/names.h"

@@ -2,6 +2,7 @@
 /* A request, from its checks to its result. */
 #include <stdlib.h>
 
+#include "finish.h"
 #include "job.h"
 #include "lib/base/error.h"
 #include "lib/base/json_text.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/base/error.h"
+#include "lib/base/replace.h"
 #include "lib/events/cpu.h"
 #include "lib/file/format.h"
 
@@ -108,4 +109,27 @@ enum rawpmu_status rawpmu_result_print(const struct rawpmu_result *result,
 	if ((unsigned int)format > RAWPMU_FORMAT_RESULT)
 		return rawpmu_bad_input(error, "unknown format %d", format);
 	return rawpmu_report_end(printers[format](result, out), out, error);
+}
+
+struct printing {
+	const struct rawpmu_result *result;
+	enum rawpmu_format format;
+};
+
+static enum rawpmu_status print(const void *context, FILE *out,
+				struct rawpmu_error *error)
+{
+	const struct printing *printing = context;
+
+	return rawpmu_result_print(printing->result, printing->format, out,
+				   error);
+}
+
+enum rawpmu_status rawpmu_result_save(const struct rawpmu_result *result,
+				      enum rawpmu_format format,
+				      const char *path,
+				      struct rawpmu_error *error)
+{
+	return rawpmu_replace(path, print, &(struct printing){ result, format },
+			      error);
 }

@@ -3,7 +3,7 @@
 #ifndef RAWPMU_LIB_REPORT_REPORT_H
 #define RAWPMU_LIB_REPORT_REPORT_H
 
-#include "lib/analysis/summary.h"
+#include "lib/analysis/figures.h"
 #include "lib/base/json_value.h"
 #include "page.h"
 

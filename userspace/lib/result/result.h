@@ -134,11 +134,4 @@ enum rawpmu_status rawpmu_result_warn(struct rawpmu_result *result,
 				      const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/*
- * Call once the samples are in and the PMU is released. Records the machine's
- * settings and derives the statistics. Fails if nothing at all was counted.
- */
-enum rawpmu_status rawpmu_result_finish(struct rawpmu_result *result,
-					struct rawpmu_error *error);
-
 #endif

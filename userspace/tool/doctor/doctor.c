@@ -13,6 +13,7 @@
 #include "lib/base/error.h"
 #include "lib/base/sysfile.h"
 #include "lib/device/settings.h"
+#include "lib/result/noise.h"
 
 struct patient {
 	const char *root;

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Writes beside the target, and renames: a reader sees the old or the new. */
+#include "replace.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format.h"
-#include "lib/base/error.h"
+#include "error.h"
 
 struct target {
 	char path[PATH_MAX]; /* past any symbolic link */
@@ -65,8 +66,8 @@ static int open_draft(struct target *target)
 	return fd;
 }
 
-enum rawpmu_status rawpmu_file_check_target(const char *path,
-					    struct rawpmu_error *error)
+enum rawpmu_status rawpmu_replace_check(const char *path,
+					struct rawpmu_error *error)
 {
 	struct target target;
 	int fd;
@@ -83,9 +84,8 @@ enum rawpmu_status rawpmu_file_check_target(const char *path,
 	return RAWPMU_OK;
 }
 
-static bool write_and_close(const struct rawpmu_result *result,
-			    enum rawpmu_format format, int fd, bool durably,
-			    struct rawpmu_error *error)
+static bool write_and_close(rawpmu_print_fn *print, const void *context, int fd,
+			    bool durably, struct rawpmu_error *error)
 {
 	FILE *out = fdopen(fd, "w");
 	bool written;
@@ -96,8 +96,7 @@ static bool write_and_close(const struct rawpmu_result *result,
 		return false;
 	}
 	errno = EINVAL;
-	written = !rawpmu_result_print(result, format, out, error) &&
-		  !(durably && fsync(fd));
+	written = !print(context, out, error) && !(durably && fsync(fd));
 	cause = errno;
 	if (fclose(out) && written)
 		return false;
@@ -105,10 +104,9 @@ static bool write_and_close(const struct rawpmu_result *result,
 	return written;
 }
 
-enum rawpmu_status rawpmu_result_save(const struct rawpmu_result *result,
-				      enum rawpmu_format format,
-				      const char *path,
-				      struct rawpmu_error *error)
+enum rawpmu_status rawpmu_replace(const char *path, rawpmu_print_fn *print,
+				  const void *context,
+				  struct rawpmu_error *error)
 {
 	struct target target;
 	int fd = -1;
@@ -117,7 +115,7 @@ enum rawpmu_status rawpmu_result_save(const struct rawpmu_result *result,
 		fd = is_stream(&target) ? open(path, O_WRONLY | O_CLOEXEC) :
 					  open_draft(&target);
 	if (fd >= 0 &&
-	    write_and_close(result, format, fd, *target.draft, error) &&
+	    write_and_close(print, context, fd, *target.draft, error) &&
 	    !(*target.draft && rename(target.draft, target.path)))
 		return RAWPMU_OK;
 	rawpmu_set_error(error, RAWPMU_FAILED, "cannot write %s: %m", path);

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+#include "derive.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "clock.h"
+#include "explain.h"
+#include "lib/base/error.h"
+#include "summary.h"
+#include "warnings.h"
+
+static void add_disturbances(struct rawpmu_disturbances *sum,
+			     const struct rawpmu_disturbances *more)
+{
+	sum->voided += more->voided;
+	sum->nmi += more->nmi;
+	sum->smi += more->smi;
+	sum->tampered += more->tampered;
+	sum->migrated += more->migrated;
+	sum->noted += more->noted;
+}
+
+static void tally_samples(struct rawpmu_part *part,
+			  struct rawpmu_disturbances *all)
+{
+	/* Intervals are pieces of the body's sample, not more samples. */
+	struct rawpmu_disturbances of_intervals = {};
+
+	for (size_t i = 0; i < part->plan.pass_count; i++) {
+		struct rawpmu_pass_result *pass = &part->passes[i];
+
+		for (int role = 0; role < RAWPMU_ROLES; role++)
+			pass->valid[role] = rawpmu_series_tally(
+				&pass->series[role],
+				role == RAWPMU_ROLE_BODY ? &part->disturbances :
+				role == RAWPMU_ROLE_INTERVAL ? &of_intervals :
+							       all);
+	}
+	add_disturbances(all, &part->disturbances);
+	if (part->plan.pass_count)
+		part->samples = part->passes->series[RAWPMU_ROLE_BODY].count;
+}
+
+/* Ratios, from the first pass. */
+static void derive_rates(const struct rawpmu_result *result,
+			 struct rawpmu_part *part)
+{
+	double cycles, reference;
+	int slot;
+
+	part->ipc = NAN;
+	part->noise_floor = NAN;
+	part->clock_ghz = NAN;
+	if (!part->plan.pass_count)
+		return;
+	slot = part->plan.passes->riders[RAWPMU_RIDER_CYCLES];
+	if (slot == RAWPMU_NO_SLOT)
+		return;
+	part->noise_floor =
+		rawpmu_noise_floor(part->passes, RAWPMU_FIELD_COUNTS + slot);
+	cycles = rawpmu_rider_median(result, part, 0, RAWPMU_RIDER_CYCLES);
+	if (cycles * rawpmu_copies(result) > fmax(part->noise_floor, 0))
+		part->ipc = rawpmu_rider_median(result, part, 0,
+						RAWPMU_RIDER_INSTRUCTIONS) /
+			    cycles;
+	if (result->subject != RAWPMU_SUBJECT_COMMAND) {
+		part->clock_ghz = rawpmu_part_clock_ghz(result, part);
+		return;
+	}
+	/* A command's CPU may idle, so only reference cycles can tell. */
+	reference =
+		rawpmu_rider_median(result, part, 0, RAWPMU_RIDER_REF_CYCLES);
+	if (part->cpu.tsc_khz && reference >= part->cpu.tsc_khz / 10.0)
+		part->clock_ghz = cycles / reference * part->cpu.tsc_khz / 1e6;
+}
+
+static bool derive_part(const struct rawpmu_result *result,
+			struct rawpmu_part *part,
+			struct rawpmu_disturbances *all)
+{
+	/* An interrupted run may not have come this far. */
+	if (!part->passes)
+		part->passes = calloc(part->plan.pass_count + 1,
+				      sizeof(*part->passes));
+	if (!part->passes)
+		return false;
+	tally_samples(part, all);
+	for (size_t i = 0; i < part->plan.event_count; i++)
+		if (!rawpmu_summarise_event(result, part, &part->plan.events[i],
+					    &part->summaries[i]))
+			return false;
+	derive_rates(result, part);
+	return result->subject == RAWPMU_SUBJECT_COMMAND ||
+	       rawpmu_explain(result, part);
+}
+
+static enum rawpmu_status check_counted(const struct rawpmu_result *result,
+					const struct rawpmu_disturbances *all,
+					struct rawpmu_error *error)
+{
+	for (size_t i = 0; i < result->summary_count; i++)
+		if (!isnan(result->summaries[i].median))
+			return RAWPMU_OK;
+	if (result->interrupted)
+		return rawpmu_fail(error,
+				   "interrupted before the first sample");
+	if (!all->voided)
+		return rawpmu_fail(error,
+				   "nothing was counted: there is no sample");
+	return rawpmu_fail(
+		error,
+		"nothing was counted: every sample of the code or of its baseline is void (NMI %" PRIu64
+		", SMI %" PRIu64 ", PMU tampered with %" PRIu64
+		", on another CPU %" PRIu64 ")",
+		all->nmi, all->smi, all->tampered, all->migrated);
+}
+
+enum rawpmu_status rawpmu_result_derive(struct rawpmu_result *result,
+					struct rawpmu_error *error)
+{
+	struct rawpmu_disturbances all = {};
+	size_t events = 0;
+
+	for (size_t i = 0; i < result->part_count; i++)
+		events += result->parts[i].plan.event_count;
+	result->summaries = calloc(events + 1, sizeof(*result->summaries));
+	if (!result->summaries)
+		return rawpmu_no_memory(error);
+	for (size_t i = 0; i < result->part_count; i++) {
+		struct rawpmu_part *part = &result->parts[i];
+
+		part->summaries = result->summaries + result->summary_count;
+		if (!derive_part(result, part, &all))
+			return rawpmu_no_memory(error);
+		result->summary_count += part->plan.event_count;
+		add_disturbances(&result->disturbances, &part->disturbances);
+	}
+	if (check_counted(result, &all, error))
+		return error->status;
+
+	result->first_doubt = result->warning_count;
+	if (rawpmu_result_doubt(result, &all, error))
+		return error->status;
+	result->doubt_count = result->warning_count - result->first_doubt;
+	return RAWPMU_OK;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Small figures that the analyses and the reports share. */
+#ifndef RAWPMU_LIB_ANALYSIS_FIGURES_H
+#define RAWPMU_LIB_ANALYSIS_FIGURES_H
+
+#include "lib/result/result.h"
+#include "lib/stats/order.h"
+
+static inline struct rawpmu_values
+rawpmu_pass_values(const struct rawpmu_pass_result *pass, enum rawpmu_role role,
+		   unsigned int field)
+{
+	return rawpmu_series_values(&pass->series[role], field,
+				    pass->valid[role]);
+}
+
+/* The raw median of one counter. */
+double rawpmu_slot_median(const struct rawpmu_pass_result *pass,
+			  enum rawpmu_role role, int slot);
+/* The empty window's median; 0 if there is none to take away. */
+double rawpmu_overhead(const struct rawpmu_pass_result *pass,
+		       unsigned int field);
+/* How much the empty window varies, from p10 to p90; or NaN. */
+double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
+			  unsigned int field);
+/* What the figures are divided by. */
+double rawpmu_copies(const struct rawpmu_result *result);
+/* Per copy, the baseline removed; NaN if it was not counted. */
+double rawpmu_rider_median(const struct rawpmu_result *result,
+			   const struct rawpmu_part *part, size_t pass,
+			   enum rawpmu_rider rider);
+
+bool rawpmu_counts_ring(const struct rawpmu_counter *counter,
+			unsigned int ring);
+bool rawpmu_sees_smis(const struct rawpmu_result *result);
+
+#endif
