@@ -111,7 +111,7 @@ static void mix_runs(unsigned int count)
 			killed++;
 		}
 	}
-	/* This one waits for the last victim's guardian. */
+	/* This one waits for the last victim's restorer. */
 	must(measure(good, 20));
 	must(!strcmp(file_text(WATCHDOG), "1"));
 	printf("  %u runs: %u exact, %u faults or time-outs, %u sent SIGKILL\n",

@@ -223,7 +223,7 @@ PMU_TEST(wrecked_state_reaches_neither_the_kernel_nor_the_caller)
 	const struct code init =
 		has_protection_keys() ? CODE("dec eax; wrpkru") : NO_CODE;
 	const int results[] = { 0, ECANCELED, ETIMEDOUT };
-	struct thread_state sound;
+	struct thread_state valid;
 	struct bare bare;
 
 	bare_claim(&bare);
@@ -236,15 +236,15 @@ PMU_TEST(wrecked_state_reaches_neither_the_kernel_nor_the_caller)
 	pin_to(measured_cpu());
 	ASSERT_EQ(0, syscall(SYS_arch_prctl, ARCH_SET_GS, &bare));
 	_MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
-	sound = state_after_sampling(&bare, 3);
-	ASSERT_EQ((uintptr_t)&bare, sound.gs_base);
-	ASSERT_EQ(15, sound.xmm15);
+	valid = state_after_sampling(&bare, 3);
+	ASSERT_EQ((uintptr_t)&bare, valid.gs_base);
+	ASSERT_EQ(15, valid.xmm15);
 
 	for (int i = 0; i < 3; i++) {
 		struct thread_state after = state_after_sampling(&bare, i);
 
-		sound.result = results[i];
-		EXPECT_EQ(0, memcmp(&sound, &after, sizeof(after)))
+		valid.result = results[i];
+		EXPECT_EQ(0, memcmp(&valid, &after, sizeof(after)))
 		TH_LOG("routine %d gave errno %u", i, after.result);
 	}
 	EXPECT_TRUE(bare_counts_exactly(&bare));

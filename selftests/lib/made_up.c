@@ -24,26 +24,28 @@ static void plan_event(struct rawpmu_plan *plan, const char *name, size_t pass,
 
 static void make_plan(struct rawpmu_plan *plan, const char *const *events)
 {
-	static const char *const riders[] = { "instructions", "cycles",
-					      "ref-cycles" };
+	static const char *const common_events[] = { "instructions", "cycles",
+						     "ref-cycles" };
 
-	plan->events =
-		calloc(RAWPMU_RIDERS + MADE_UP_EVENTS, sizeof(*plan->events));
+	plan->events = calloc(RAWPMU_COMMON_EVENTS + MADE_UP_EVENTS,
+			      sizeof(*plan->events));
 	plan->passes =
 		calloc(MADE_UP_EVENTS / EVENTS_A_PASS, sizeof(*plan->passes));
 	must(plan->events && plan->passes);
 	plan->pass_count = events[EVENTS_A_PASS] ? 2 : 1;
-	for (int rider = 0; rider < RAWPMU_RIDERS; rider++) {
-		plan_event(plan, riders[rider], 0, rider);
+	for (int common_event = 0; common_event < RAWPMU_COMMON_EVENTS;
+	     common_event++) {
+		plan_event(plan, common_events[common_event], 0, common_event);
 		for (size_t i = 0; i < plan->pass_count; i++) {
 			struct rawpmu_pass *pass = &plan->passes[i];
 
-			pass->riders[rider] = rider;
-			pass->kernel_riders[rider] = RAWPMU_NO_SLOT;
+			pass->common_events[common_event] = common_event;
+			pass->kernel_common_events[common_event] =
+				RAWPMU_NO_SLOT;
 			pass->set.counters[pass->set.count++] =
 				(struct rawpmu_counter){
 					.kind = RAWPMU_COUNTER_FIXED,
-					.index = rider,
+					.index = common_event,
 					.config = RAWPMU_FIXED_USER |
 						  RAWPMU_FIXED_KERNEL,
 				};
@@ -92,10 +94,10 @@ static void fill_series(struct rawpmu_series *series,
 		sample->counts[1] = whole(draw.cycles) + MADE_UP_OVERHEAD;
 		sample->counts[2] = whole((double)sample->counts[1] *
 					  MADE_UP_TSC_GHZ / draw.ghz);
-		for (size_t n = RAWPMU_RIDERS; n < counters; n++)
+		for (size_t n = RAWPMU_COMMON_EVENTS; n < counters; n++)
 			sample->counts[n] =
 				whole(draw.events[pass * EVENTS_A_PASS + n -
-						  RAWPMU_RIDERS]);
+						  RAWPMU_COMMON_EVENTS]);
 		sample->tsc = now;
 		sample->ticks = sample->counts[2] + 100;
 		sample->batch = 1 + i / 64;

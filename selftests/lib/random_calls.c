@@ -127,7 +127,7 @@ static void point_at_code(struct rawpmu_prepare *run)
 	}
 }
 
-static size_t make_sound(union argument *arg, unsigned long request)
+static size_t make_valid(union argument *arg, unsigned long request)
 {
 	cpus[0] = below(2) ? measured_cpu() : other_cpu();
 	cpus[1] = below(8) ? other_cpu() : awkward_number();
@@ -207,7 +207,7 @@ static bool is_documented(int cause, const struct rawpmu_head *head)
 static bool make_call(int fd, unsigned long request)
 {
 	union argument arg = {};
-	size_t size = make_sound(&arg, request);
+	size_t size = make_valid(&arg, request);
 	uint32_t reach = size / sizeof(uint32_t);
 	bool well_addressed = below(30);
 	int cause;

@@ -9,7 +9,7 @@ struct call_outcomes {
 };
 
 /*
- * Makes sound calls, damages most of them, and throws them at the device in
+ * Makes valid calls, damages most of them, and throws them at the device in
  * random order. Fails the test if an answer breaks the ABI's general rules.
  * The watchdog must be off.
  */

@@ -21,8 +21,8 @@ struct bad_field {
 		offsetof(struct type, field), value, RAWPMU_REASON_INVALID \
 	}
 
-/* Spoils one field of a sound call. The refusal must name that field. */
-static bool is_refused(int fd, unsigned long request, const void *sound,
+/* Spoils one field of a valid call. The refusal must name that field. */
+static bool is_refused(int fd, unsigned long request, const void *valid,
 		       size_t size, struct bad_field field)
 {
 	union {
@@ -30,7 +30,7 @@ static bool is_refused(int fd, unsigned long request, const void *sound,
 		char bytes[RAWPMU_MAX_ARG_SIZE];
 	} arg;
 
-	memcpy(&arg, sound, size);
+	memcpy(&arg, valid, size);
 	memcpy(arg.bytes + field.offset, &field.value, sizeof(field.value));
 	if (call_sized(fd, request, &arg.head, size) == EINVAL &&
 	    arg.head.reason == field.reason &&
@@ -41,11 +41,11 @@ static bool is_refused(int fd, unsigned long request, const void *sound,
 	return false;
 }
 
-#define EXPECT_ALL_REFUSED(fd, request, sound, fields)                   \
+#define EXPECT_ALL_REFUSED(fd, request, valid, fields)                   \
 	do {                                                             \
 		for (size_t i = 0; i < LENGTH(fields); i++)              \
 			EXPECT_TRUE(is_refused(fd, RAWPMU_IOC_##request, \
-					       &(sound), sizeof(sound),  \
+					       &(valid), sizeof(valid),  \
 					       (fields)[i]));            \
 	} while (0)
 
@@ -82,7 +82,7 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 		PAST(rawpmu_start, cpu_count, 0),
 		PAST(rawpmu_start, cpu_count, RAWPMU_MAX_CPUS + 1),
 	};
-	const struct rawpmu_start sound_start = { .cpu_count = 1 };
+	const struct rawpmu_start valid_start = { .cpu_count = 1 };
 	struct bare bare;
 
 	bare_claim(&bare);
@@ -95,7 +95,7 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 	bare_prepare(&bare);
 	bare.sampling.count = 64;
 	EXPECT_ALL_REFUSED(bare.fd, SAMPLE, bare.sampling, sampling);
-	EXPECT_ALL_REFUSED(bare.fd, START, sound_start, start);
+	EXPECT_ALL_REFUSED(bare.fd, START, valid_start, start);
 	EXPECT_EQ(0, bare_sample(&bare, 0, 64));
 }
 

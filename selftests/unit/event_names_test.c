@@ -323,7 +323,8 @@ TEST(an_unknown_cpu_keeps_generic_and_raw_events)
 	ASSERT_EQ(3, made.event_count);
 	EXPECT_STREQ("branches", made.events[2].name);
 	EXPECT_EQ(NULL, made.events[2].caveats[0]);
-	EXPECT_EQ(RAWPMU_NO_SLOT, made.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
+	EXPECT_EQ(RAWPMU_NO_SLOT,
+		  made.passes->common_events[RAWPMU_COMMON_REF_CYCLES]);
 	rawpmu_plan_free(&made);
 
 	choice.list = "cpu/event=0x2b,umask=1,offcore_rsp=0x10001,name=reads/";

@@ -72,16 +72,16 @@ static void random_problem(struct problem *problem, unsigned int number,
 						.count = 1 + below(most),
 						.positions = problem->positions,
 						.last_resort = below(2) << 3 };
-	for (int r = 0; r < RAWPMU_RIDERS; r++) {
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++) {
 		struct rawpmu_need general = { .config = r ? CYCLES :
 							     INSTRUCTIONS,
 					       .counters = problem->general };
 
-		if (r != RAWPMU_RIDER_REF_CYCLES)
-			*(has_fixed ? &placement->displaced_riders[r] :
-				      &placement->riders[r]) = general;
+		if (r != RAWPMU_COMMON_REF_CYCLES)
+			*(has_fixed ? &placement->displaced_common_events[r] :
+				      &placement->common_events[r]) = general;
 		if (has_fixed)
-			placement->riders[r] = (struct rawpmu_need){
+			placement->common_events[r] = (struct rawpmu_need){
 				.config = rawpmu_fixed_code(r) |
 					  RAWPMU_SELECT_RINGS,
 				.counters = RAWPMU_FIXED_COUNTER(r),
@@ -132,14 +132,15 @@ static const char *fault_of_pass(const struct rawpmu_placement *placement,
 				return "an extra register has two values";
 		}
 	}
-	for (int r = 0; r < RAWPMU_RIDERS; r++) {
-		int slot = pass->riders[r];
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++) {
+		int slot = pass->common_events[r];
 
-		if (slot == RAWPMU_NO_SLOT && r == RAWPMU_RIDER_REF_CYCLES)
+		if (slot == RAWPMU_NO_SLOT && r == RAWPMU_COMMON_REF_CYCLES)
 			continue;
 		if (slot == RAWPMU_NO_SLOT ||
-		    !(counts(&counters[slot], &placement->riders[r]) ||
-		      counts(&counters[slot], &placement->displaced_riders[r])))
+		    !(counts(&counters[slot], &placement->common_events[r]) ||
+		      counts(&counters[slot],
+			     &placement->displaced_common_events[r])))
 			return "a rider is missing";
 	}
 	return NULL;
@@ -220,20 +221,22 @@ static bool fits_one_pass(const struct rawpmu_placement *placement,
 		general += !!(need->counters & RAWPMU_GENERAL_COUNTERS);
 		alone |= need->alone;
 	}
-	for (int r = 0; r < RAWPMU_RIDER_REF_CYCLES; r++) {
-		struct rawpmu_need rider = placement->riders[r];
+	for (int r = 0; r < RAWPMU_COMMON_REF_CYCLES; r++) {
+		struct rawpmu_need common_event = placement->common_events[r];
 		bool asked_for = false, displaced = false;
 
 		for (size_t i = 0; i < count; i++) {
-			asked_for |= needs[i].config == rider.config;
-			displaced |= needs[i].counters == rider.counters &&
-				     rider.counters > RAWPMU_GENERAL_COUNTERS;
+			asked_for |= needs[i].config == common_event.config;
+			displaced |=
+				needs[i].counters == common_event.counters &&
+				common_event.counters > RAWPMU_GENERAL_COUNTERS;
 		}
 		if (asked_for)
 			continue;
 		general += displaced;
-		needs[count++] = displaced ? placement->displaced_riders[r] :
-					     rider;
+		needs[count++] = displaced ?
+					 placement->displaced_common_events[r] :
+					 common_event;
 	}
 	return !(alone && general > 1) && can_seat(needs, count, 0, 0, 0);
 }

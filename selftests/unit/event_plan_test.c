@@ -64,66 +64,72 @@ static const struct rawpmu_counter *kernel_counter(size_t event)
 	return &plan.passes[planned->pass].set.counters[planned->kernel_slot];
 }
 
-/* The config of a general counter in a pass, the witness included, or 0. */
+/* The config of a general counter in a pass, the kernel counter included, or 0. */
 static uint64_t config_on(const struct rawpmu_pass *pass, unsigned int index)
 {
 	for (uint32_t i = 0; i < pass->set.count; i++)
 		if (!pass->set.counters[i].kind &&
 		    pass->set.counters[i].index == index)
 			return pass->set.counters[i].config;
-	return pass->witness.index == index ? pass->witness.config : 0;
+	return pass->kernel_counter.index == index ?
+		       pass->kernel_counter.config :
+		       0;
 }
 
-TEST(the_witness_keeps_a_counter_even_at_the_price_of_a_pass)
+TEST(the_kernel_counter_keeps_a_counter_even_at_the_price_of_a_pass)
 {
 	static const char four[] = "r010e,r01c2,r00c4,r00c5";
 
 	ASSERT_STREQ("", PLAN(haswell, .list = four));
 	EXPECT_EQ(1, plan.pass_count);
-	EXPECT_EQ(0, plan.passes->witness.config);
+	EXPECT_EQ(0, plan.passes->kernel_counter.config);
 
-	ASSERT_STREQ("", PLAN(haswell, .list = four, .witness = true));
+	ASSERT_STREQ("", PLAN(haswell, .list = four, .kernel_counter = true));
 	ASSERT_EQ(2, plan.pass_count);
 	for (size_t p = 0; p < plan.pass_count; p++)
 		EXPECT_EQ(0xc0 | KERNEL, config_on(&plan.passes[p], 3));
 }
 
-TEST(a_displaced_rider_leaves_the_witness_its_counter)
+TEST(a_displaced_common_leaves_the_kernel_counter_its_counter)
 {
-	ASSERT_STREQ("", PLAN(haswell, .witness = true,
+	ASSERT_STREQ("", PLAN(haswell, .kernel_counter = true,
 			      .list = "inst_retired.any:u,r010e,r01c2,r00c4"));
 	for (size_t p = 0; p < plan.pass_count; p++)
-		EXPECT_EQ(0xc0 | KERNEL, plan.passes[p].witness.config);
+		EXPECT_EQ(0xc0 | KERNEL, plan.passes[p].kernel_counter.config);
 }
 
-TEST(the_witness_gives_way_where_it_must)
+TEST(the_kernel_counter_gives_way_where_it_must)
 {
-	ASSERT_STREQ("", PLAN(haswell, .list = "C4.00.CTR=3", .witness = true));
+	ASSERT_STREQ("", PLAN(haswell, .list = "C4.00.CTR=3",
+			      .kernel_counter = true));
 	EXPECT_EQ(3, counter(0)->index);
 	EXPECT_EQ(0xc0 | KERNEL, config_on(plan.passes, 2));
 
-	ASSERT_STREQ("", PLAN(skylake, .list = "branches", .witness = true));
+	ASSERT_STREQ("",
+		     PLAN(skylake, .list = "branches", .kernel_counter = true));
 	EXPECT_EQ(0xc0 | KERNEL, config_on(plan.passes, 2));
 
 	ASSERT_STREQ("", PLAN(tigerlake, .list = "frontend_retired.dsb_miss",
-			      .witness = true));
-	EXPECT_EQ(0, plan.passes->witness.config);
+			      .kernel_counter = true));
+	EXPECT_EQ(0, plan.passes->kernel_counter.config);
 }
 
-TEST(riders_stay_out_until_there_are_passes_to_compare)
+TEST(common_events_stay_out_until_there_are_passes_to_compare)
 {
 	static const char six[] = "r00c2,r00c3,r00c1,r00c4,r00c5,r00c8";
 
 	ASSERT_STREQ("", PLAN(zen2, .list = six));
 	EXPECT_EQ(2, plan.pass_count);
-	ASSERT_STREQ("", PLAN(zen2, .list = six, .no_riders = true));
+	ASSERT_STREQ("", PLAN(zen2, .list = six, .no_common_events = true));
 	EXPECT_EQ(1, plan.pass_count);
-	EXPECT_EQ(RAWPMU_NO_SLOT, plan.passes->riders[RAWPMU_RIDER_CYCLES]);
+	EXPECT_EQ(RAWPMU_NO_SLOT,
+		  plan.passes->common_events[RAWPMU_COMMON_CYCLES]);
 
 	ASSERT_STREQ("", PLAN(core2, .list = "r00c4,r00c5,r01c2",
-			      .no_riders = true));
+			      .no_common_events = true));
 	ASSERT_EQ(2, plan.pass_count);
-	EXPECT_NE(RAWPMU_NO_SLOT, plan.passes[1].riders[RAWPMU_RIDER_CYCLES]);
+	EXPECT_NE(RAWPMU_NO_SLOT,
+		  plan.passes[1].common_events[RAWPMU_COMMON_CYCLES]);
 }
 
 TEST(a_split_event_has_a_counter_for_each_ring)
@@ -142,9 +148,11 @@ TEST(a_split_event_has_a_counter_for_each_ring)
 	EXPECT_EQ(RAWPMU_FIXED_USER | RAWPMU_FIXED_KERNEL, counter(2)->config);
 	EXPECT_EQ(NULL, kernel_counter(2));
 	EXPECT_EQ(NULL, kernel_counter(3));
-	EXPECT_EQ(plan.events[0].slot, plan.passes->riders[0]);
-	EXPECT_EQ(plan.events[0].kernel_slot, plan.passes->kernel_riders[0]);
-	EXPECT_EQ(RAWPMU_NO_SLOT, plan.passes->riders[RAWPMU_RIDER_CYCLES]);
+	EXPECT_EQ(plan.events[0].slot, plan.passes->common_events[0]);
+	EXPECT_EQ(plan.events[0].kernel_slot,
+		  plan.passes->kernel_common_events[0]);
+	EXPECT_EQ(RAWPMU_NO_SLOT,
+		  plan.passes->common_events[RAWPMU_COMMON_CYCLES]);
 }
 
 TEST(an_event_with_one_counter_is_not_split)
@@ -171,11 +179,11 @@ TEST(one_pass_names_what_fits_and_trims_only_the_defaults)
 
 TEST(zen_counts_the_default_events_in_one_pass)
 {
-	ASSERT_STREQ("", PLAN(zen2, .witness = true));
+	ASSERT_STREQ("", PLAN(zen2, .kernel_counter = true));
 	EXPECT_EQ(4, plan.event_count);
 	EXPECT_EQ(4, plan.passes->set.count);
 
-	ASSERT_STREQ("", PLAN(zen4, .witness = true));
+	ASSERT_STREQ("", PLAN(zen4, .kernel_counter = true));
 	EXPECT_EQ(1, plan.pass_count);
 	EXPECT_EQ(0x100000120 | BOTH, counter(2)->config);
 	EXPECT_EQ(0xc0 | KERNEL, config_on(plan.passes, 5));
@@ -185,16 +193,18 @@ TEST(zen4_times_its_clock_by_reference_cycles_where_they_are_counted)
 {
 	ASSERT_STREQ("", PLAN(zen4, .list = "branches,ref-cycles"));
 	EXPECT_EQ(plan.events[1].slot,
-		  plan.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
+		  plan.passes->common_events[RAWPMU_COMMON_REF_CYCLES]);
 
 	/* Those of one ring would not match the cycles of both. */
 	ASSERT_STREQ("", PLAN(zen4, .list = "ref-cycles:u"));
-	EXPECT_EQ(RAWPMU_NO_SLOT, plan.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
+	EXPECT_EQ(RAWPMU_NO_SLOT,
+		  plan.passes->common_events[RAWPMU_COMMON_REF_CYCLES]);
 
 	/* Unasked, they are not worth a general counter. */
 	ASSERT_STREQ("", PLAN(zen4, .list = "cycles"));
 	EXPECT_EQ(2, plan.passes->set.count);
-	EXPECT_EQ(RAWPMU_NO_SLOT, plan.passes->riders[RAWPMU_RIDER_REF_CYCLES]);
+	EXPECT_EQ(RAWPMU_NO_SLOT,
+		  plan.passes->common_events[RAWPMU_COMMON_REF_CYCLES]);
 }
 
 TEST(merged_events_take_two_counters_and_no_more_passes)
@@ -205,11 +215,11 @@ TEST(merged_events_take_two_counters_and_no_more_passes)
 	EXPECT_EQ(1, plan.pass_count);
 	ASSERT_STREQ("", PLAN(zen2, .list = three));
 	EXPECT_EQ(2, plan.pass_count);
-	ASSERT_STREQ("", PLAN(zen2, .list = three, .no_riders = true));
+	ASSERT_STREQ("", PLAN(zen2, .list = three, .no_common_events = true));
 	EXPECT_EQ(1, plan.pass_count);
 	ASSERT_STREQ("", PLAN(zen2, .list = "03.01.CTR=0,r00c2,r00c3"));
 	EXPECT_EQ(1, plan.pass_count);
-	ASSERT_STREQ("", PLAN(zen2, .list = two, .witness = true));
+	ASSERT_STREQ("", PLAN(zen2, .list = two, .kernel_counter = true));
 	ASSERT_EQ(2, plan.pass_count);
 	EXPECT_EQ(0xc0 | KERNEL, config_on(&plan.passes[1], 5));
 }
@@ -251,7 +261,9 @@ TEST(skipping_hides_no_mistake_and_leaves_no_empty_pass)
 static const char *fault_of_pass(const struct rawpmu_info *cpu,
 				 const struct rawpmu_pass *pass)
 {
-	uint64_t used = pass->witness.config ? 1ULL << pass->witness.index : 0;
+	uint64_t used = pass->kernel_counter.config ?
+				1ULL << pass->kernel_counter.index :
+				0;
 
 	for (uint32_t i = 0; i < pass->set.count; i++) {
 		const struct rawpmu_counter *seen = &pass->set.counters[i];
@@ -317,8 +329,9 @@ TEST(random_lists_are_planned_soundly_under_every_option)
 				end, "%s%s%s", i ? "," : "",
 				events[nrand48(seed) % ARRAY_SIZE(events)],
 				rings[nrand48(seed) % ARRAY_SIZE(rings)]);
-		ASSERT_STREQ("", PLAN(*cpu, .list = list, .witness = n & 1,
-				      .no_riders = n & 2, .split = n & 4));
+		ASSERT_STREQ("",
+			     PLAN(*cpu, .list = list, .kernel_counter = n & 1,
+				  .no_common_events = n & 2, .split = n & 4));
 		ASSERT_EQ(count, plan.event_count);
 		ASSERT_STREQ("", fault_of_plan(cpu) ?: "")
 		TH_LOG("case %u: %s", n, list);

@@ -92,7 +92,7 @@ static void fill_void(struct draw *draw)
 	draw->flags = RAWPMU_SAMPLE_SMI;
 }
 
-TEST(a_part_with_no_sound_sample_is_not_counted)
+TEST(a_part_with_no_valid_sample_is_not_counted)
 {
 	struct rawpmu_result *result =
 		made_up_begin(&(struct recipe){ NULL, 10, .label = "sound" });

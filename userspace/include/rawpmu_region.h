@@ -86,8 +86,8 @@ struct rawpmu_region_table {
 	uint64_t span; /* bytes of reads to run; 0 once the PMU is gone */
 	uint64_t mask;
 	uint32_t count, cpu;
-	uint32_t has_witness,
-		witness; /* a counter of the kernel's instructions */
+	uint32_t has_kernel_counter,
+		kernel_counter; /* a counter of the kernel's instructions */
 	uint32_t indexes[RAWPMU_REGION_COUNTERS]; /* for RDPMC; the last `count` */
 	uint64_t turned_away; /* regions past the limit */
 	struct rawpmu_region_entry
@@ -100,7 +100,7 @@ struct rawpmu_region {
 	struct rawpmu_region_entry *entry;
 	uint64_t *samples;
 	uintptr_t thread; /* that is in it, or 0 */
-	uint64_t tsc, witness, flags;
+	uint64_t tsc, kernel_counter, flags;
 	uint64_t padding[8]; /* for displacements of 32 bits throughout */
 	uint32_t indexes[RAWPMU_REGION_COUNTERS];
 	uint64_t before[RAWPMU_REGION_COUNTERS], after[RAWPMU_REGION_COUNTERS];
@@ -165,7 +165,8 @@ static inline uintptr_t rawpmu_region_thread(void)
  * Returns the kernel's instructions so far, or notes being on another CPU. A core
  * of another type may lack the counter, and RDPMC would then fault.
  */
-static inline uint32_t rawpmu_region_witness(struct rawpmu_region *region)
+static inline uint32_t
+rawpmu_region_kernel_counter(struct rawpmu_region *region)
 {
 	const struct rawpmu_region_table *table = region->table;
 	uint32_t limit, count = 0;
@@ -176,10 +177,10 @@ static inline uint32_t rawpmu_region_witness(struct rawpmu_region *region)
 			     : "cc");
 	if ((limit ^ table->cpu) & 0xfff)
 		region->flags |= RAWPMU_REGION_MIGRATED;
-	else if (table->has_witness)
+	else if (table->has_kernel_counter)
 		__asm__ __volatile__("rdpmc"
 				     : "=a"(count)
-				     : "c"(table->witness)
+				     : "c"(table->kernel_counter)
 				     : "rdx");
 	return count;
 }
@@ -198,7 +199,7 @@ rawpmu_region_enter(struct rawpmu_region *region)
 	else if (inside)
 		RAWPMU_REGION_COUNT(region->entry->overlaps);
 	region->flags = 0;
-	region->witness = rawpmu_region_witness(region);
+	region->kernel_counter = rawpmu_region_kernel_counter(region);
 	region->to_span = region->flags ? 0 :
 					  (uintptr_t)&region->table->span -
 						  (uintptr_t)region;
@@ -214,7 +215,8 @@ rawpmu_region_leave(struct rawpmu_region *region)
 
 	if (!table || !table->span)
 		return;
-	if (rawpmu_region_witness(region) != region->witness && !region->flags)
+	if (rawpmu_region_kernel_counter(region) != region->kernel_counter &&
+	    !region->flags)
 		region->flags |= RAWPMU_REGION_KERNEL_RAN;
 	if (region->thread != rawpmu_region_thread()) {
 		RAWPMU_REGION_COUNT(*(region->thread ?

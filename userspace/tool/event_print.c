@@ -183,8 +183,8 @@ static void print_slot(const struct rawpmu_selection *selection,
 		printf("%-12s%s\n", lead, event->name);
 		*lead = 0;
 	}
-	for (int r = 0; *lead && r < RAWPMU_RIDERS; r++)
-		if (pass->riders[r] == (int)slot)
+	for (int r = 0; *lead && r < RAWPMU_COMMON_EVENTS; r++)
+		if (pass->common_events[r] == (int)slot)
 			printf("%-12s(%s)\n", lead, rawpmu_generics[r].name);
 }
 

@@ -62,7 +62,7 @@ static const char *rings_text(bool user, bool kernel)
 static void explain_names(const struct rawpmu_target *target,
 			  const struct rawpmu_event *event, uint64_t config)
 {
-	const char *kin =
+	const char *match =
 		event->listed ?
 			rawpmu_list_text(&target->list, event->listed->name) :
 			NULL;
@@ -86,19 +86,19 @@ static void explain_names(const struct rawpmu_target *target,
 	if (named) {
 		if (*event->summary)
 			explain_line("", "%s", event->summary);
-	} else if (!kin || event->kinship < RAWPMU_KIN_UMASK) {
+	} else if (!match || event->match < RAWPMU_MATCH_UMASK) {
 		explain_line("name",
 			     "none known for %s; --model names another CPU",
 			     target->model);
 	} else if (event->need.extra) {
 		explain_line("name",
 			     "%.*s.* on %s, as an extra register selects",
-			     (int)strcspn(kin, "."), kin, target->model);
+			     (int)strcspn(match, "."), match, target->model);
 	} else {
 		explain_line(
 			"name",
 			"like %s on %s, but with another counter mask or other flags",
-			kin, target->model);
+			match, target->model);
 	}
 }
 
@@ -119,7 +119,7 @@ static void explain_event(const struct rawpmu_target *target, uint64_t config)
 	}
 	rawpmu_event_resolve(&event, target, &spec, NULL, NULL);
 	explain_names(target, &event, config);
-	if (event.kinship >= RAWPMU_KIN_UMASK)
+	if (event.match >= RAWPMU_MATCH_UMASK)
 		explain_line("counters", "%s",
 			     counters_text(event.need.counters, text,
 					   sizeof(text)));

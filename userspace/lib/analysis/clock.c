@@ -13,9 +13,9 @@ struct rawpmu_clock rawpmu_clock_start(const struct rawpmu_result *result,
 				       size_t pass, enum rawpmu_role role)
 {
 	const struct rawpmu_pass_result *samples = &part->passes[pass];
-	const int *riders = part->plan.passes[pass].riders;
-	const int cycles = riders[RAWPMU_RIDER_CYCLES];
-	const int reference = riders[RAWPMU_RIDER_REF_CYCLES];
+	const int *common_events = part->plan.passes[pass].common_events;
+	const int cycles = common_events[RAWPMU_COMMON_CYCLES];
+	const int reference = common_events[RAWPMU_COMMON_REF_CYCLES];
 	const bool by_ticks = reference == RAWPMU_NO_SLOT;
 	struct rawpmu_clock clock = { .tsc_ghz = NAN,
 				      .unfit = RAWPMU_SAMPLE_VOID };

@@ -181,7 +181,7 @@ static bool work_differs(const struct sides *sides, struct difference work,
 			 bool kernel_ran)
 {
 	const struct rawpmu_pass *pass = &sides->part->plan.passes[sides->pass];
-	const int slot = pass->riders[RAWPMU_RIDER_INSTRUCTIONS];
+	const int slot = pass->common_events[RAWPMU_COMMON_INSTRUCTIONS];
 	const double more = fabs(work.means.slow - work.means.fast);
 
 	if (!work.sure || more < fmax(0.5, WORK_SHARE * work.means.fast))
@@ -199,19 +199,20 @@ void rawpmu_contrast(const struct rawpmu_result *result,
 {
 	const struct sides sides = { result, part, finding->pass, picks,
 				     count };
-	const int *riders = part->plan.passes[finding->pass].riders;
-	const struct difference work =
-		difference_in(&sides, riders[RAWPMU_RIDER_INSTRUCTIONS]);
+	const int *common_events =
+		part->plan.passes[finding->pass].common_events;
+	const struct difference work = difference_in(
+		&sides, common_events[RAWPMU_COMMON_INSTRUCTIONS]);
 	bool kernel_ran, explained;
 	double slower;
 
 	finding->instructions = work.means;
 	finding->cycles =
-		difference_in(&sides, riders[RAWPMU_RIDER_CYCLES]).means;
+		difference_in(&sides, common_events[RAWPMU_COMMON_CYCLES]).means;
 	time_sides(&sides, finding);
 	kernel_ran = finding->noted.slow - finding->noted.fast >= 0.5;
 	slower = growth(finding->cycles, 1);
-	explained = finding->rider == RAWPMU_RIDER_REF_CYCLES &&
+	explained = finding->common_event == RAWPMU_COMMON_REF_CYCLES &&
 		    fabs(slower) < CYCLES_SHARE;
 
 	if (work_differs(&sides, work, kernel_ran)) {

@@ -11,7 +11,7 @@ enum rawpmu_side {
 	RAWPMU_SIDE_NEITHER,
 };
 
-/* A sound sample of the body. */
+/* A valid sample of the body. */
 struct rawpmu_pick {
 	size_t index;
 	uint64_t value, launch_median;

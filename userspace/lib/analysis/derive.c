@@ -55,15 +55,15 @@ static void derive_rates(const struct rawpmu_result *result,
 	part->clock_ghz = NAN;
 	if (!part->plan.pass_count)
 		return;
-	slot = part->plan.passes->riders[RAWPMU_RIDER_CYCLES];
+	slot = part->plan.passes->common_events[RAWPMU_COMMON_CYCLES];
 	if (slot == RAWPMU_NO_SLOT)
 		return;
 	part->noise_floor =
 		rawpmu_noise_floor(part->passes, RAWPMU_FIELD_COUNTS + slot);
-	cycles = rawpmu_rider_median(result, part, 0, RAWPMU_RIDER_CYCLES);
+	cycles = rawpmu_common_median(result, part, 0, RAWPMU_COMMON_CYCLES);
 	if (cycles * rawpmu_copies(result) > fmax(part->noise_floor, 0))
-		part->ipc = rawpmu_rider_median(result, part, 0,
-						RAWPMU_RIDER_INSTRUCTIONS) /
+		part->ipc = rawpmu_common_median(result, part, 0,
+						 RAWPMU_COMMON_INSTRUCTIONS) /
 			    cycles;
 	if (result->subject != RAWPMU_SUBJECT_COMMAND) {
 		part->clock_ghz = rawpmu_part_clock_ghz(result, part);
@@ -71,7 +71,7 @@ static void derive_rates(const struct rawpmu_result *result,
 	}
 	/* A command's CPU may idle, so only reference cycles can tell. */
 	reference =
-		rawpmu_rider_median(result, part, 0, RAWPMU_RIDER_REF_CYCLES);
+		rawpmu_common_median(result, part, 0, RAWPMU_COMMON_REF_CYCLES);
 	if (part->cpu.tsc_khz && reference >= part->cpu.tsc_khz / 10.0)
 		part->clock_ghz = cycles / reference * part->cpu.tsc_khz / 1e6;
 }
@@ -140,9 +140,10 @@ enum rawpmu_status rawpmu_result_derive(struct rawpmu_result *result,
 	if (check_counted(result, &all, error))
 		return error->status;
 
-	result->first_doubt = result->warning_count;
-	if (rawpmu_result_doubt(result, &all, error))
+	result->first_derived_warning = result->warning_count;
+	if (rawpmu_derive_warnings(result, &all, error))
 		return error->status;
-	result->doubt_count = result->warning_count - result->first_doubt;
+	result->derived_warning_count =
+		result->warning_count - result->first_derived_warning;
 	return RAWPMU_OK;
 }

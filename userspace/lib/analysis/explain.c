@@ -155,21 +155,23 @@ static struct rawpmu_finding find(struct study *study,
 	return exact.causes & RAWPMU_CAUSE_WORK ? exact : finding;
 }
 
-static void study_rider(struct study *study, unsigned int pass,
-			enum rawpmu_rider rider,
-			struct rawpmu_explanation *found)
+static void study_common(struct study *study, unsigned int pass,
+			 enum rawpmu_common_event common_event,
+			 struct rawpmu_explanation *found)
 {
 	const struct rawpmu_pass_result *samples = &study->part->passes[pass];
-	const unsigned int field = RAWPMU_FIELD_COUNTS +
-				   study->part->plan.passes[pass].riders[rider];
+	const unsigned int field =
+		RAWPMU_FIELD_COUNTS +
+		study->part->plan.passes[pass].common_events[common_event];
 	const struct rawpmu_values body =
 		rawpmu_pass_values(samples, RAWPMU_ROLE_BODY, field);
 	const struct rawpmu_spread spread = rawpmu_spread_of(&body);
-	struct rawpmu_finding blank = { .pass = pass, .rider = rider };
+	struct rawpmu_finding blank = { .pass = pass,
+					.common_event = common_event };
 	struct rawpmu_scale scale = {
 		.overhead = rawpmu_overhead(samples, field),
 		.noise = fmax(rawpmu_noise_floor(samples, field),
-			      rider == RAWPMU_RIDER_REF_CYCLES ?
+			      common_event == RAWPMU_COMMON_REF_CYCLES ?
 				      2 * RAWPMU_COARSEST_STEP :
 				      LEAST_NOISE),
 		.width = SAMPLES_WIDTH,
@@ -177,7 +179,7 @@ static void study_rider(struct study *study, unsigned int pass,
 
 	*found = (struct rawpmu_explanation){ blank, blank };
 	found->between.of_launches = true;
-	if (body.sound < 2)
+	if (body.valid < 2)
 		return;
 	if (spread.min == spread.max) {
 		blank.verdict = RAWPMU_VERDICT_STEADY;
@@ -200,7 +202,7 @@ static void study_rider(struct study *study, unsigned int pass,
 	/* Medians of few samples differ by chance, by about this much. */
 	scale.noise =
 		fmax(scale.noise, 3 * (found->within.p90 - found->within.p10) /
-					  sqrt((double)body.sound /
+					  sqrt((double)body.valid /
 					       (double)study->launches));
 	scale.width = LAUNCHES_WIDTH;
 	found->between = find(study, found->between, scale);
@@ -209,7 +211,7 @@ static void study_rider(struct study *study, unsigned int pass,
 static bool is_timeable(const struct rawpmu_part *part, unsigned int pass,
 			const struct rawpmu_finding *of_cycles)
 {
-	return part->plan.passes[pass].riders[RAWPMU_RIDER_REF_CYCLES] !=
+	return part->plan.passes[pass].common_events[RAWPMU_COMMON_REF_CYCLES] !=
 		       RAWPMU_NO_SLOT &&
 	       of_cycles->median >= TIMEABLE;
 }
@@ -225,21 +227,21 @@ static void prefer_unsteady(struct rawpmu_finding *kept,
 static void study_pass(struct study *study, unsigned int pass,
 		       struct rawpmu_explanation *found)
 {
-	const int *riders = study->part->plan.passes[pass].riders;
+	const int *common_events = study->part->plan.passes[pass].common_events;
 	struct rawpmu_explanation of_time;
 
-	if (riders[RAWPMU_RIDER_CYCLES] == RAWPMU_NO_SLOT) {
-		if (riders[RAWPMU_RIDER_INSTRUCTIONS] != RAWPMU_NO_SLOT)
-			study_rider(study, pass, RAWPMU_RIDER_INSTRUCTIONS,
-				    found);
+	if (common_events[RAWPMU_COMMON_CYCLES] == RAWPMU_NO_SLOT) {
+		if (common_events[RAWPMU_COMMON_INSTRUCTIONS] != RAWPMU_NO_SLOT)
+			study_common(study, pass, RAWPMU_COMMON_INSTRUCTIONS,
+				     found);
 		return;
 	}
-	study_rider(study, pass, RAWPMU_RIDER_CYCLES, found);
+	study_common(study, pass, RAWPMU_COMMON_CYCLES, found);
 	/* Steady cycles can still take unsteady time. */
 	if (!is_timeable(study->part, pass, &found->within) &&
 	    !is_timeable(study->part, pass, &found->between))
 		return;
-	study_rider(study, pass, RAWPMU_RIDER_REF_CYCLES, &of_time);
+	study_common(study, pass, RAWPMU_COMMON_REF_CYCLES, &of_time);
 	prefer_unsteady(&found->within, &of_time.within);
 	prefer_unsteady(&found->between, &of_time.between);
 }

@@ -9,7 +9,7 @@ double rawpmu_overhead(const struct rawpmu_pass_result *pass,
 	struct rawpmu_values empty =
 		rawpmu_pass_values(pass, RAWPMU_ROLE_EMPTY, field);
 
-	return empty.sound ? rawpmu_median_of(&empty) : 0;
+	return empty.valid ? rawpmu_median_of(&empty) : 0;
 }
 
 double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
@@ -19,7 +19,7 @@ double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
 		rawpmu_pass_values(pass, RAWPMU_ROLE_EMPTY, field);
 	struct rawpmu_spread spread = rawpmu_spread_of(&empty);
 
-	return empty.sound < 2 ? NAN : spread.p90 - spread.p10;
+	return empty.valid < 2 ? NAN : spread.p90 - spread.p10;
 }
 
 double rawpmu_copies(const struct rawpmu_result *result)
@@ -60,13 +60,14 @@ static double baseline_median(const struct rawpmu_result *result,
 					  slot);
 }
 
-double rawpmu_rider_median(const struct rawpmu_result *result,
-			   const struct rawpmu_part *part, size_t pass,
-			   enum rawpmu_rider rider)
+double rawpmu_common_median(const struct rawpmu_result *result,
+			    const struct rawpmu_part *part, size_t pass,
+			    enum rawpmu_common_event common_event)
 {
 	const struct rawpmu_pass_result *samples = &part->passes[pass];
-	const int slot = part->plan.passes[pass].riders[rider];
-	const int kernel_slot = part->plan.passes[pass].kernel_riders[rider];
+	const int slot = part->plan.passes[pass].common_events[common_event];
+	const int kernel_slot =
+		part->plan.passes[pass].kernel_common_events[common_event];
 	double raw;
 
 	if (slot == RAWPMU_NO_SLOT)

@@ -26,9 +26,9 @@ double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
 /* What the figures are divided by. */
 double rawpmu_copies(const struct rawpmu_result *result);
 /* Per copy, the baseline removed; NaN if it was not counted. */
-double rawpmu_rider_median(const struct rawpmu_result *result,
-			   const struct rawpmu_part *part, size_t pass,
-			   enum rawpmu_rider rider);
+double rawpmu_common_median(const struct rawpmu_result *result,
+			    const struct rawpmu_part *part, size_t pass,
+			    enum rawpmu_common_event common_event);
 
 bool rawpmu_counts_ring(const struct rawpmu_counter *counter,
 			unsigned int ring);

@@ -29,10 +29,10 @@ static void summarise_values(const struct rawpmu_result *result,
 	summary->p999 = (raw.p999 - less) / copies;
 	summary->max = (raw.max - less) / copies;
 
-	if (is_exact(&raw) && is_exact(&base) && body->sound > 1 &&
+	if (is_exact(&raw) && is_exact(&base) && body->valid > 1 &&
 	    !rawpmu_values_span_launches(body))
 		summary->units = (struct rawpmu_units){
-			.count = rawpmu_blocks_in(body->sound),
+			.count = rawpmu_blocks_in(body->valid),
 			.mean = raw.median - less,
 		};
 	else
@@ -81,7 +81,7 @@ bool rawpmu_summarise_event(const struct rawpmu_result *result,
 		.counter =
 			part->plan.passes[event->pass].set.counters[event->slot],
 		.pass = event->pass,
-		.samples = body.sound,
+		.samples = body.valid,
 		.overhead = floor(rawpmu_slot_median(pass, RAWPMU_ROLE_EMPTY,
 						     (int)event->slot)),
 		.label = part->label,

@@ -10,13 +10,13 @@
 
 /* How far passes may differ before their events no longer belong together. */
 static const struct agreement {
-	enum rawpmu_rider rider;
+	enum rawpmu_common_event common_event;
 	const char *name;
 	double fraction;
 	double raw_counts; /* a difference this small in a whole sample is noise */
 } agreements[] = {
-	{ RAWPMU_RIDER_INSTRUCTIONS, "instructions", 0.001, 1 },
-	{ RAWPMU_RIDER_CYCLES, "cycles", 0.05, 20 },
+	{ RAWPMU_COMMON_INSTRUCTIONS, "instructions", 0.001, 1 },
+	{ RAWPMU_COMMON_CYCLES, "cycles", 0.05, 20 },
 };
 
 static enum rawpmu_status warn_of_disagreement(
@@ -28,8 +28,8 @@ static enum rawpmu_status warn_of_disagreement(
 	if (part->plan.pass_count < 2)
 		return RAWPMU_OK;
 	for (size_t i = 0; i < part->plan.pass_count; i++) {
-		double median =
-			rawpmu_rider_median(result, part, i, agreement->rider);
+		double median = rawpmu_common_median(result, part, i,
+						     agreement->common_event);
 
 		low = fmin(low, median);
 		high = fmax(high, median);
@@ -117,9 +117,9 @@ static enum rawpmu_status warn_of_noise(struct rawpmu_result *result,
 		result, error, "%s may add noise; see 'rawpmu doctor'", list);
 }
 
-enum rawpmu_status rawpmu_result_doubt(struct rawpmu_result *result,
-				       const struct rawpmu_disturbances *all,
-				       struct rawpmu_error *error)
+enum rawpmu_status rawpmu_derive_warnings(struct rawpmu_result *result,
+					  const struct rawpmu_disturbances *all,
+					  struct rawpmu_error *error)
 {
 	enum rawpmu_status status = RAWPMU_OK;
 

@@ -6,8 +6,8 @@
 #include "lib/result/result.h"
 
 /* `all` counts the baselines' samples too. */
-enum rawpmu_status rawpmu_result_doubt(struct rawpmu_result *result,
-				       const struct rawpmu_disturbances *all,
-				       struct rawpmu_error *error);
+enum rawpmu_status rawpmu_derive_warnings(struct rawpmu_result *result,
+					  const struct rawpmu_disturbances *all,
+					  struct rawpmu_error *error);
 
 #endif

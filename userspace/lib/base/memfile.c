@@ -36,7 +36,7 @@ void rawpmu_memfile_close(struct rawpmu_memfile *file)
 	*file = (struct rawpmu_memfile){};
 }
 
-void rawpmu_memfile_bequeath(const struct rawpmu_memfile *file)
+void rawpmu_memfile_keep_on_exec(const struct rawpmu_memfile *file)
 {
 	if (file && file->fd)
 		fcntl(file->fd, F_SETFD, 0);

@@ -16,7 +16,7 @@ enum rawpmu_status rawpmu_memfile_create(struct rawpmu_memfile *file,
 					 struct rawpmu_error *error);
 void rawpmu_memfile_close(struct rawpmu_memfile *file);
 /* Keeps the file open across exec. Safe in the child of a threaded program. */
-void rawpmu_memfile_bequeath(const struct rawpmu_memfile *file);
+void rawpmu_memfile_keep_on_exec(const struct rawpmu_memfile *file);
 /* The contents, on the heap and with a NUL; or NULL. `length` is optional. */
 char *rawpmu_memfile_read(const struct rawpmu_memfile *file, size_t *length);
 

@@ -24,7 +24,7 @@ static _Noreturn void become_tool(const struct rawpmu_tool_call *call,
 	    dup2(output, STDERR_FILENO) < 0)
 		_exit(EXEC_FAILED);
 	for (size_t i = 0; i < sizeof(call->files) / sizeof(void *); i++)
-		rawpmu_memfile_bequeath(call->files[i]);
+		rawpmu_memfile_keep_on_exec(call->files[i]);
 	/* One digit too many in a .rept must not exhaust the machine. */
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ size, size });
 	setrlimit(RLIMIT_AS, &(struct rlimit){ MEMORY_LIMIT, MEMORY_LIMIT });

@@ -30,7 +30,7 @@ static enum rawpmu_status pause_to_retry(const struct rawpmu_request *request,
 }
 
 /*
- * The lock outlasts the claim until the guardian is done. Otherwise the next
+ * The lock outlasts the claim until the restorer is done. Otherwise the next
  * owner could get in while the watchdog is paused, and keep it from restarting.
  */
 static enum rawpmu_status take_turn(int lock,
@@ -81,7 +81,7 @@ static enum rawpmu_status claim_device(struct rawpmu_ownership *ownership,
 				  &claim.head, error)) {
 		if (claim.head.reason == RAWPMU_REASON_PERF_BUSY && !paused &&
 		    watchdog_is_on()) {
-			paused = rawpmu_guardian_change(&ownership->guardian,
+			paused = rawpmu_restorer_change(&ownership->restorer,
 							NMI_WATCHDOG, "0");
 			if (!paused)
 				return rawpmu_fail(
@@ -103,9 +103,9 @@ enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 				struct rawpmu_error *error)
 {
 	*ownership = (struct rawpmu_ownership){ .device = -1 };
-	if (rawpmu_device_open(&ownership->guardian.lock, error))
+	if (rawpmu_device_open(&ownership->restorer.lock, error))
 		return error->status;
-	if (take_turn(ownership->guardian.lock, request, error) ||
+	if (take_turn(ownership->restorer.lock, request, error) ||
 	    rawpmu_device_open(&ownership->device, error) ||
 	    claim_device(ownership, request, error)) {
 		rawpmu_release(ownership);
@@ -122,7 +122,7 @@ enum rawpmu_status rawpmu_allow_rdpmc(struct rawpmu_ownership *ownership,
 				   RDPMC_ACCESS("cpu") :
 				   RDPMC_ACCESS("cpu_core");
 
-	if (!rawpmu_guardian_change(&ownership->guardian, path, RDPMC_FOR_ALL))
+	if (!rawpmu_restorer_change(&ownership->restorer, path, RDPMC_FOR_ALL))
 		return rawpmu_fail(
 			error,
 			"cannot allow RDPMC at ring 3 through %s: %m; that needs root, and the kernel's own PMU driver",
@@ -136,7 +136,7 @@ bool rawpmu_release(struct rawpmu_ownership *ownership)
 
 	if (ownership->device >= 0)
 		close(ownership->device);
-	restored = rawpmu_guardian_finish(&ownership->guardian);
-	close(ownership->guardian.lock);
+	restored = rawpmu_restorer_finish(&ownership->restorer);
+	close(ownership->restorer.lock);
 	return restored;
 }

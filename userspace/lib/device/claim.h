@@ -10,7 +10,7 @@
 struct rawpmu_ownership {
 	int device;
 	enum rawpmu_state state;
-	struct rawpmu_guardian guardian;
+	struct rawpmu_restorer restorer;
 };
 
 /* Uses the request's wait, force and progress. A failure leaves nothing. */

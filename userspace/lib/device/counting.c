@@ -12,8 +12,8 @@ enum rawpmu_status rawpmu_counting_start(int device, uint32_t cpu,
 				      .cpu_count = 1,
 				      .set = pass->set };
 
-	if (pass->witness.config)
-		start.set.counters[start.set.count++] = pass->witness;
+	if (pass->kernel_counter.config)
+		start.set.counters[start.set.count++] = pass->kernel_counter;
 	if (rawpmu_device_call(device, RAWPMU_IOC_START, &start.head, error))
 		return error->status;
 	memcpy(pass->set.counters, start.set.counters,

@@ -5,7 +5,7 @@
 
 #include "lib/events/plan.h"
 
-/* Starts the pass's witness too, and leaves its configs as programmed. */
+/* Starts the pass's kernel counter too, and leaves its configs as programmed. */
 enum rawpmu_status rawpmu_counting_start(int device, uint32_t cpu,
 					 struct rawpmu_pass *pass,
 					 struct rawpmu_error *error);

@@ -105,16 +105,16 @@ static void doubt_counter(struct rawpmu_event *event,
 {
 	if (!(event->need.counters & RAWPMU_GENERAL_COUNTERS))
 		return;
-	if (event->kinship == RAWPMU_KIN_NONE && !target->list.count)
+	if (event->match == RAWPMU_MATCH_NONE && !target->list.count)
 		rawpmu_event_caveat(
 			event,
 			"not checked against an event list, so it may need another counter or an extra register");
-	else if (event->kinship <= RAWPMU_KIN_CODE)
+	else if (event->match <= RAWPMU_MATCH_CODE)
 		rawpmu_event_caveat(
 			event,
 			"the list of %s has no such %s, so its meaning and its counter are a guess",
 			target->model,
-			event->kinship ? "umask for this event" : "event code");
+			event->match ? "umask for this event" : "event code");
 	else if (event->listed && !event->listed->counters &&
 		 target->cpu.vendor != RAWPMU_VENDOR_AMD)
 		rawpmu_event_caveat(

@@ -11,7 +11,7 @@
 #define RAWPMU_CORE_TYPE_P 0x40
 #define RAWPMU_NATIVE_ID_MASK 0xffffffU
 
-/* Core designs, each with its close kin. Bits, so that a quirk can name a set. */
+/* Core designs, each with its close match. Bits, so that a quirk can name a set. */
 enum rawpmu_design {
 	RAWPMU_DESIGN_UNKNOWN = 1 << 0,
 	RAWPMU_DESIGN_NEHALEM = 1 << 1,

@@ -8,20 +8,20 @@
 #include "target.h"
 
 /* How well the list knows an encoding, from not at all to exactly. */
-enum rawpmu_kinship {
-	RAWPMU_KIN_NONE,
-	RAWPMU_KIN_CODE, /* the event code, with other umasks */
-	RAWPMU_KIN_UMASK, /* and the umask, with other extra values */
-	RAWPMU_KIN_SOURCE, /* all but the counter mask and the flags */
-	RAWPMU_KIN_EQUAL,
+enum rawpmu_match {
+	RAWPMU_MATCH_NONE,
+	RAWPMU_MATCH_CODE, /* the event code, with other umasks */
+	RAWPMU_MATCH_UMASK, /* and the umask, with other extra values */
+	RAWPMU_MATCH_SOURCE, /* all but the counter mask and the flags */
+	RAWPMU_MATCH_EQUAL,
 };
 
 struct rawpmu_event {
 	char *name;
 	struct rawpmu_need need;
 	const char *refusal; /* why it cannot be counted, or NULL */
-	const struct rawpmu_listed *listed; /* its nearest kin, or NULL */
-	enum rawpmu_kinship kinship;
+	const struct rawpmu_listed *listed; /* its nearest match, or NULL */
+	enum rawpmu_match match;
 	const char *summary; /* "" if nothing says what it counts */
 	unsigned int flags; /* RAWPMU_LISTED_* */
 	char errata[128]; /* comma-separated */
@@ -43,7 +43,7 @@ struct rawpmu_generic {
 	const char *refusal;
 };
 
-/* Ends with a NULL name. Starts with the riders, in their order. */
+/* Ends with a NULL name. Starts with the common events, in their order. */
 extern const struct rawpmu_generic rawpmu_generics[];
 
 const struct rawpmu_generic *rawpmu_generic_find(const char *name);
@@ -67,8 +67,8 @@ void rawpmu_event_adopt(struct rawpmu_event *event,
 			const struct rawpmu_target *target,
 			const struct rawpmu_listed *listed);
 /* The same for the listed events nearest to need.config and need.extra_value. */
-void rawpmu_event_adopt_kin(struct rawpmu_event *event,
-			    const struct rawpmu_target *target);
+void rawpmu_event_adopt_matches(struct rawpmu_event *event,
+				const struct rawpmu_target *target);
 
 void rawpmu_event_add_caveats(struct rawpmu_event *event,
 			      const struct rawpmu_target *target);

@@ -232,42 +232,46 @@ static uint64_t avoiding(uint64_t counters, uint64_t avoid)
 	return counters & ~avoid ?: counters;
 }
 
-static bool admit_riders(struct rawpmu_grid *grid, uint64_t avoid)
+static bool admit_common_events(struct rawpmu_grid *grid, uint64_t avoid)
 {
 	const struct rawpmu_placement *placement = grid->placement;
 
 	for (int p = 0; p < grid->pass_count; p++) {
-		for (int r = 0; r < RAWPMU_GRID_RIDERS; r++) {
-			struct rawpmu_tenant *rider =
-				&grid->passes[p].riders[r];
+		for (int r = 0; r < RAWPMU_GRID_COMMON_EVENTS; r++) {
+			struct rawpmu_tenant *common_event =
+				&grid->passes[p].common_events[r];
 
-			rider->need = &placement->riders[r];
-			rider->counters = avoiding(
-				rider->need->counters |
-					placement->displaced_riders[r].counters,
+			common_event->need = &placement->common_events[r];
+			common_event->counters = avoiding(
+				common_event->need->counters |
+					placement->displaced_common_events[r]
+						.counters,
 				avoid);
-			if (rider->need->counters &&
-			    !admit_to_pass(grid, rider, p))
+			if (common_event->need->counters &&
+			    !admit_to_pass(grid, common_event, p))
 				return false;
 		}
 	}
 	return true;
 }
 
-/* The highest pair that is free, and leaves counters to the riders. */
+/* The highest pair that is free, and leaves counters to the common events. */
 static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
 		      int pass)
 {
-	const struct rawpmu_need *riders = grid->placement->riders;
+	const struct rawpmu_need *common_events =
+		grid->placement->common_events;
 	struct rawpmu_grid_pass *row = &grid->passes[pass];
-	int rider_count = !!riders[0].counters + !!riders[1].counters;
+	int common_count =
+		!!common_events[0].counters + !!common_events[1].counters;
 
 	for (int counter = RAWPMU_FIRST_FIXED - 2; counter >= 0; counter -= 2) {
 		uint64_t pair = 3ULL << counter;
-		uint64_t left = riders[0].counters & ~(row->taken | pair);
+		uint64_t left = common_events[0].counters &
+				~(row->taken | pair);
 
 		if (!(tenant->counters & pair) || (row->taken & pair) ||
-		    __builtin_popcountll(left) < rider_count)
+		    __builtin_popcountll(left) < common_count)
 			continue;
 		tenant->pinned = true;
 		tenant->counters &= pair;
@@ -332,7 +336,7 @@ bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
 		};
 		grid->shared_passes -= need->alone;
 	}
-	if (!admit_pairs(grid) || !admit_riders(grid, avoid) ||
+	if (!admit_pairs(grid) || !admit_common_events(grid, avoid) ||
 	    !admit_loners(grid))
 		return false;
 

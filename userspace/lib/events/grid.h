@@ -7,7 +7,7 @@
 
 #define RAWPMU_GRID_COUNTERS (RAWPMU_FIRST_FIXED + RAWPMU_MAX_FIXED)
 /* Instructions and cycles. Reference cycles only fill a gap afterwards. */
-#define RAWPMU_GRID_RIDERS RAWPMU_RIDER_REF_CYCLES
+#define RAWPMU_GRID_COMMON_EVENTS RAWPMU_COMMON_REF_CYCLES
 
 /* Something that takes a cell: one counter for one pass. */
 struct rawpmu_tenant {
@@ -21,7 +21,7 @@ struct rawpmu_tenant {
 struct rawpmu_grid_pass {
 	struct rawpmu_tenant *cells[RAWPMU_GRID_COUNTERS];
 	unsigned int visited[RAWPMU_GRID_COUNTERS];
-	struct rawpmu_tenant riders[RAWPMU_GRID_RIDERS];
+	struct rawpmu_tenant common_events[RAWPMU_GRID_COMMON_EVENTS];
 	uint64_t taken; /* or closed, beside an event that must be alone */
 	uint64_t offcore_value[2];
 	unsigned int offcore_users[2];

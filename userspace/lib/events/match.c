@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * What the list says of an encoding. On a wrong counter an event miscounts with
- * no error, so one that is not listed gets the limits of its nearest kin.
+ * no error, so one that is not listed gets the limits of its nearest match.
  */
 #include "event.h"
 
@@ -57,7 +57,7 @@ void rawpmu_event_adopt(struct rawpmu_event *event,
 			const struct rawpmu_listed *listed)
 {
 	event->listed = listed;
-	event->kinship = RAWPMU_KIN_EQUAL;
+	event->match = RAWPMU_MATCH_EQUAL;
 	event->summary = rawpmu_list_text(&target->list, listed->summary);
 	event->flags = listed->flags;
 	event->need.counters = allowed_counters(target, listed);
@@ -77,22 +77,22 @@ static uint64_t nearer_config(const struct rawpmu_listed *listed,
 	return listed->config;
 }
 
-static enum rawpmu_kinship kinship_of(const struct rawpmu_listed *listed,
-				      const struct rawpmu_need *need,
-				      uint64_t code_mask)
+static enum rawpmu_match match_of(const struct rawpmu_listed *listed,
+				  const struct rawpmu_need *need,
+				  uint64_t code_mask)
 {
 	uint64_t difference =
 		(nearer_config(listed, need->config) ^ need->config) &
 		~RAWPMU_SELECT_CONTROLS;
 
 	if (difference & code_mask)
-		return RAWPMU_KIN_NONE;
+		return RAWPMU_MATCH_NONE;
 	if (difference & RAWPMU_SELECT_UMASKS)
-		return listed->fixed == RAWPMU_NOT_FIXED ? RAWPMU_KIN_CODE :
-							   RAWPMU_KIN_NONE;
+		return listed->fixed == RAWPMU_NOT_FIXED ? RAWPMU_MATCH_CODE :
+							   RAWPMU_MATCH_NONE;
 	if (listed->extra_value != need->extra_value)
-		return RAWPMU_KIN_UMASK;
-	return difference ? RAWPMU_KIN_SOURCE : RAWPMU_KIN_EQUAL;
+		return RAWPMU_MATCH_UMASK;
+	return difference ? RAWPMU_MATCH_SOURCE : RAWPMU_MATCH_EQUAL;
 }
 
 /* What both allow. If that is nothing, the first stands. */
@@ -109,7 +109,7 @@ static void merge(struct rawpmu_event *event,
 	struct rawpmu_need *need = &event->need;
 
 	/* Names of one encoding: it counts wherever any of them does. */
-	if (event->kinship == RAWPMU_KIN_EQUAL) {
+	if (event->match == RAWPMU_MATCH_EQUAL) {
 		need->counters |= counters;
 		need->extra |= listed->extra;
 	} else {
@@ -120,8 +120,8 @@ static void merge(struct rawpmu_event *event,
 		       ((event->flags | listed->flags) & RAWPMU_LISTED_ALONE);
 }
 
-void rawpmu_event_adopt_kin(struct rawpmu_event *event,
-			    const struct rawpmu_target *target)
+void rawpmu_event_adopt_matches(struct rawpmu_event *event,
+				const struct rawpmu_target *target)
 {
 	uint64_t code_mask = rawpmu_event_code_mask(target->cpu.vendor);
 	struct rawpmu_need *need = &event->need;
@@ -129,25 +129,24 @@ void rawpmu_event_adopt_kin(struct rawpmu_event *event,
 	need->counters = allowed_counters(target, NULL);
 	for (const struct rawpmu_listed *listed = target->list.events;
 	     listed != rawpmu_list_end(&target->list); listed++) {
-		enum rawpmu_kinship kinship =
-			kinship_of(listed, need, code_mask);
+		enum rawpmu_match match = match_of(listed, need, code_mask);
 
-		if (kinship == RAWPMU_KIN_NONE || kinship < event->kinship)
+		if (match == RAWPMU_MATCH_NONE || match < event->match)
 			continue;
-		if (kinship > event->kinship) {
+		if (match > event->match) {
 			*event->errata = 0;
 			rawpmu_event_adopt(event, target, listed);
-			event->kinship = kinship;
+			event->match = match;
 		} else {
 			merge(event, target, listed);
 			add_errata(event, rawpmu_list_text(&target->list,
 							   listed->errata));
 		}
 	}
-	if (event->kinship != RAWPMU_KIN_EQUAL)
+	if (event->match != RAWPMU_MATCH_EQUAL)
 		event->summary = "";
 	/* Another umask is another event, with registers of its own. */
-	if (event->kinship == RAWPMU_KIN_CODE) {
+	if (event->match == RAWPMU_MATCH_CODE) {
 		event->flags = 0;
 		need->extra = 0;
 	}

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "lib/base/error.h"
+#include "place.h"
 
 #define UNPLACED UINT_MAX
 
@@ -40,7 +41,7 @@ static struct rawpmu_need kernel_half(const struct rawpmu_need *need,
 		return half;
 	if (need->counters & RAWPMU_GENERAL_COUNTERS)
 		half = *need;
-	for (int r = 0; r < RAWPMU_RIDERS && !half.counters; r++)
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS && !half.counters; r++)
 		if (counts_generic(need, &rawpmu_generics[r], cpu))
 			half = rawpmu_generic_on_general(&rawpmu_generics[r],
 							 cpu);
@@ -84,15 +85,15 @@ static void decide_split(struct trial *trial, struct rawpmu_event *event)
 	event->split = event->split && try_event(trial, event);
 }
 
-static void note_riders(struct rawpmu_pass *pass,
-			const struct rawpmu_event *event,
-			const struct rawpmu_info *cpu)
+static void note_common_events(struct rawpmu_pass *pass,
+			       const struct rawpmu_event *event,
+			       const struct rawpmu_info *cpu)
 {
-	for (int r = 0; r < RAWPMU_RIDERS; r++) {
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++) {
 		if (!counts_generic(&event->need, &rawpmu_generics[r], cpu))
 			continue;
-		pass->riders[r] = (int)event->position.slot;
-		pass->kernel_riders[r] =
+		pass->common_events[r] = (int)event->position.slot;
+		pass->kernel_common_events[r] =
 			event->split ? (int)event->kernel_slot : RAWPMU_NO_SLOT;
 	}
 }
@@ -120,7 +121,7 @@ static size_t fill_pass(struct rawpmu_selection *selection, struct trial *trial)
 		e->position.slot = trial->positions[need++].slot;
 		if (e->split)
 			e->kernel_slot = trial->positions[need++].slot;
-		note_riders(&trial->pass, e, trial->cpu);
+		note_common_events(&trial->pass, e, trial->cpu);
 	}
 	selection->passes[selection->pass_count++] = trial->pass;
 	return taken;

@@ -6,21 +6,23 @@
 #include <librawpmu.h>
 
 /* Events that ride in every pass, asked for or not. */
-enum rawpmu_rider {
-	RAWPMU_RIDER_INSTRUCTIONS,
-	RAWPMU_RIDER_CYCLES,
-	RAWPMU_RIDER_REF_CYCLES, /* only where it costs no general counter */
-	RAWPMU_RIDERS,
+enum rawpmu_common_event {
+	RAWPMU_COMMON_INSTRUCTIONS,
+	RAWPMU_COMMON_CYCLES,
+	RAWPMU_COMMON_REF_CYCLES, /* only where it costs no general counter */
+	RAWPMU_COMMON_EVENTS,
 };
 
 #define RAWPMU_NO_SLOT (-1)
 
 struct rawpmu_pass {
 	struct rawpmu_counter_set set;
-	int riders[RAWPMU_RIDERS]; /* indexes into set, or RAWPMU_NO_SLOT */
-	int kernel_riders[RAWPMU_RIDERS]; /* as an event's kernel_slot */
+	int common_events
+		[RAWPMU_COMMON_EVENTS]; /* indexes into set, or RAWPMU_NO_SLOT */
+	int kernel_common_events
+		[RAWPMU_COMMON_EVENTS]; /* as an event's kernel_slot */
 	/* Counts the kernel's instructions, outside the samples; or zeros. */
-	struct rawpmu_counter witness;
+	struct rawpmu_counter kernel_counter;
 };
 
 #endif

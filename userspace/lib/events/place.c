@@ -7,7 +7,7 @@
 #include "grid.h"
 #include "lib/base/error.h"
 
-/* In place of a tenant's index: the need is rider r, which is there anyway. */
+/* In place of a tenant's index: the need is common event r, which is there anyway. */
 #define CARRIED(r) (-1 - (r))
 
 struct placer {
@@ -36,11 +36,13 @@ static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
 	struct rawpmu_grid *grid = &placer->grid;
 	size_t i;
 
-	for (int r = 0; r < RAWPMU_GRID_RIDERS; r++) {
-		const struct rawpmu_need *rider = &placer->placement->riders[r];
+	for (int r = 0; r < RAWPMU_GRID_COMMON_EVENTS; r++) {
+		const struct rawpmu_need *common_event =
+			&placer->placement->common_events[r];
 
-		if (rider->counters && !need->alone &&
-		    counts_the_same(need, rider) && is_within(rider, need))
+		if (common_event->counters && !need->alone &&
+		    counts_the_same(need, common_event) &&
+		    is_within(common_event, need))
 			return CARRIED(r);
 	}
 	for (i = 0; i < grid->count; i++) {
@@ -61,8 +63,8 @@ static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
 	return (int)grid->count++;
 }
 
-/* A rider that was asked for must have its own fixed counter in some pass. */
-static int passes_for_riders(const struct placer *placer)
+/* A common event that was asked for must have its own fixed counter in some pass. */
+static int passes_for_common_events(const struct placer *placer)
 {
 	const struct rawpmu_placement *placement = placer->placement;
 	int most = 1;
@@ -86,7 +88,7 @@ static int passes_for_riders(const struct placer *placer)
 static bool fill_fewest_passes(struct placer *placer)
 {
 	struct rawpmu_grid *grid = &placer->grid;
-	int enough = passes_for_riders(placer), too_few = enough - 1;
+	int enough = passes_for_common_events(placer), too_few = enough - 1;
 	int most = (int)grid->count + 1;
 
 	while (!rawpmu_grid_fill(grid, enough, 0)) {
@@ -161,8 +163,8 @@ static int slot_of(const struct rawpmu_grid *grid,
 }
 
 /* Shares an event's counter, or takes a free fixed one: never a general one. */
-static struct rawpmu_tenant *seat_reference(struct rawpmu_grid_pass *row,
-					    struct rawpmu_tenant *reference)
+static struct rawpmu_tenant *place_reference(struct rawpmu_grid_pass *row,
+					     struct rawpmu_tenant *reference)
 {
 	for (int i = 0; i < RAWPMU_GRID_COUNTERS; i++) {
 		struct rawpmu_tenant **cell = &row->cells[i];
@@ -185,23 +187,25 @@ static void write_pass(struct placer *placer, int index,
 	struct rawpmu_placement *placement = placer->placement;
 	struct rawpmu_grid_pass *row = &placer->grid.passes[index];
 	struct rawpmu_pass *pass = &placement->passes[index];
-	const struct rawpmu_tenant *seated;
+	const struct rawpmu_tenant *placed;
 
-	for (int r = 0; r < RAWPMU_RIDERS; r++)
-		pass->kernel_riders[r] = RAWPMU_NO_SLOT;
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++)
+		pass->kernel_common_events[r] = RAWPMU_NO_SLOT;
 	reference->pass = index;
-	seated = seat_reference(row, reference);
-	pass->riders[RAWPMU_RIDER_REF_CYCLES] =
-		seated ? slot_of(&placer->grid, seated) : RAWPMU_NO_SLOT;
-	for (int r = 0; r < RAWPMU_GRID_RIDERS; r++) {
-		struct rawpmu_tenant *rider = &row->riders[r];
+	placed = place_reference(row, reference);
+	pass->common_events[RAWPMU_COMMON_REF_CYCLES] =
+		placed ? slot_of(&placer->grid, placed) : RAWPMU_NO_SLOT;
+	for (int r = 0; r < RAWPMU_GRID_COMMON_EVENTS; r++) {
+		struct rawpmu_tenant *common_event = &row->common_events[r];
 
-		pass->riders[r] = RAWPMU_NO_SLOT;
-		if (!rider->need->counters)
+		pass->common_events[r] = RAWPMU_NO_SLOT;
+		if (!common_event->need->counters)
 			continue;
-		pass->riders[r] = slot_of(&placer->grid, rider);
-		if (!(rider->need->counters >> rider->counter & 1))
-			rider->need = &placement->displaced_riders[r];
+		pass->common_events[r] = slot_of(&placer->grid, common_event);
+		if (!(common_event->need->counters >> common_event->counter &
+		      1))
+			common_event->need =
+				&placement->displaced_common_events[r];
 	}
 	for (int i = 0; i < RAWPMU_GRID_COUNTERS; i++)
 		if (row->cells[counter_at(i)])
@@ -221,14 +225,15 @@ static const struct rawpmu_tenant *tenant_at(const struct placer *placer,
 					     size_t need)
 {
 	const struct rawpmu_grid_pass *row = placer->grid.passes;
-	int index = placer->tenant_of[need], rider = CARRIED(index);
+	int index = placer->tenant_of[need], common_event = CARRIED(index);
 
 	if (index >= 0)
 		return &placer->grid.tenants[index];
-	/* passes_for_riders() has made sure that there is such a pass. */
-	while (row->riders[rider].need != &placer->placement->riders[rider])
+	/* passes_for_common_events() has made sure that there is such a pass. */
+	while (row->common_events[common_event].need !=
+	       &placer->placement->common_events[common_event])
 		row++;
-	return &row->riders[rider];
+	return &row->common_events[common_event];
 }
 
 static enum rawpmu_status place(struct placer *placer,
@@ -236,7 +241,7 @@ static enum rawpmu_status place(struct placer *placer,
 {
 	struct rawpmu_placement *placement = placer->placement;
 	struct rawpmu_tenant reference = {
-		.need = &placement->riders[RAWPMU_RIDER_REF_CYCLES]
+		.need = &placement->common_events[RAWPMU_COMMON_REF_CYCLES]
 	};
 
 	for (size_t i = 0; i < placement->count; i++)

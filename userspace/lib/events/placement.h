@@ -25,9 +25,9 @@ struct rawpmu_position {
 struct rawpmu_placement {
 	const struct rawpmu_need *needs;
 	size_t count;
-	/* Where each rider goes, and where if an event takes its fixed counter. */
-	struct rawpmu_need riders[RAWPMU_RIDERS];
-	struct rawpmu_need displaced_riders[RAWPMU_RIDERS];
+	/* Where each common event goes, and where if an event takes its fixed counter. */
+	struct rawpmu_need common_events[RAWPMU_COMMON_EVENTS];
+	struct rawpmu_need displaced_common_events[RAWPMU_COMMON_EVENTS];
 	uint64_t last_resort; /* counters to use only if that saves a pass */
 	/* Out. The caller provides positions[count], and frees the passes. */
 	struct rawpmu_position *positions;

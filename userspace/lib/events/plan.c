@@ -17,23 +17,24 @@ static const char *const default_events[] = {
 	"branches",	"branch-misses", NULL,
 };
 
-static void choose_riders(struct rawpmu_placement *placement,
-			  const struct rawpmu_info *cpu)
+static void choose_common_events(struct rawpmu_placement *placement,
+				 const struct rawpmu_info *cpu)
 {
-	/* Riders leave at least one general counter to the events. */
+	/* Common events leave at least one general counter to the events. */
 	int room = __builtin_popcount(cpu->general_mask) - 1;
 
-	for (int r = 0; r < RAWPMU_RIDERS; r++) {
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++) {
 		const struct rawpmu_generic *generic = &rawpmu_generics[r];
 		struct rawpmu_need general =
 			rawpmu_generic_on_general(generic, cpu);
 
-		placement->riders[r] = rawpmu_generic_on_fixed(generic, cpu);
-		if (placement->riders[r].counters)
-			placement->displaced_riders[r] = general;
-		else if (r == RAWPMU_RIDER_REF_CYCLES ||
+		placement->common_events[r] =
+			rawpmu_generic_on_fixed(generic, cpu);
+		if (placement->common_events[r].counters)
+			placement->displaced_common_events[r] = general;
+		else if (r == RAWPMU_COMMON_REF_CYCLES ||
 			 (general.counters && room-- > 0))
-			placement->riders[r] = general;
+			placement->common_events[r] = general;
 	}
 }
 
@@ -43,7 +44,7 @@ static bool is_tsx_counter(const struct rawpmu_counter *counter)
 	       counter->index == RAWPMU_TSX_COUNTER;
 }
 
-/* On the event that has the counter; if a rider has it, on the whole pass. */
+/* On the event that has the counter; if a common event has it, on the whole pass. */
 static void warn_of_tsx(const struct rawpmu_selection *selection,
 			struct rawpmu_event *event)
 {
@@ -53,9 +54,10 @@ static void warn_of_tsx(const struct rawpmu_selection *selection,
 
 	if (event->split)
 		warn |= is_tsx_counter(&pass->set.counters[event->kernel_slot]);
-	for (int r = 0; r < RAWPMU_RIDERS; r++)
-		warn |= pass->riders[r] != RAWPMU_NO_SLOT &&
-			is_tsx_counter(&pass->set.counters[pass->riders[r]]);
+	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++)
+		warn |= pass->common_events[r] != RAWPMU_NO_SLOT &&
+			is_tsx_counter(
+				&pass->set.counters[pass->common_events[r]]);
 	if (warn)
 		rawpmu_event_caveat(event, TSX_CAVEAT);
 }
@@ -104,10 +106,10 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 			needs[i] = selection->events[i].need;
 		spare(&needs[i], selection->spared);
 	}
-	choose_riders(&placement, cpu);
-	for (int r = 0; r < RAWPMU_RIDER_REF_CYCLES; r++) {
-		spare(&placement.riders[r], selection->spared);
-		spare(&placement.displaced_riders[r], selection->spared);
+	choose_common_events(&placement, cpu);
+	for (int r = 0; r < RAWPMU_COMMON_REF_CYCLES; r++) {
+		spare(&placement.common_events[r], selection->spared);
+		spare(&placement.displaced_common_events[r], selection->spared);
 	}
 	if (!status)
 		status = rawpmu_place(&placement, error);
@@ -154,21 +156,22 @@ select_chosen(struct rawpmu_selection *selection,
 	return RAWPMU_OK;
 }
 
-static uint64_t witness_candidates(const struct rawpmu_info *cpu)
+static uint64_t kernel_counter_candidates(const struct rawpmu_info *cpu)
 {
 	return rawpmu_generic_on_general(
-		       &rawpmu_generics[RAWPMU_RIDER_INSTRUCTIONS], cpu)
+		       &rawpmu_generics[RAWPMU_COMMON_INSTRUCTIONS], cpu)
 		       .counters &
 	       ~rawpmu_last_resort(cpu);
 }
 
-static void seat_witness(struct rawpmu_selection *selection, unsigned int index)
+static void place_kernel_counter(struct rawpmu_selection *selection,
+				 unsigned int index)
 {
 	const struct rawpmu_info *cpu = &selection->target->cpu;
 	struct rawpmu_need need = rawpmu_generic_on_general(
-		&rawpmu_generics[RAWPMU_RIDER_INSTRUCTIONS], cpu);
+		&rawpmu_generics[RAWPMU_COMMON_INSTRUCTIONS], cpu);
 	struct rawpmu_pass *pass = &selection->passes[index];
-	uint64_t vacant = witness_candidates(cpu);
+	uint64_t vacant = kernel_counter_candidates(cpu);
 
 	for (size_t i = 0; i < selection->count; i++)
 		if (selection->events[i].need.alone &&
@@ -178,7 +181,7 @@ static void seat_witness(struct rawpmu_selection *selection, unsigned int index)
 		if (pass->set.counters[i].kind == RAWPMU_COUNTER_GENERAL)
 			vacant &= ~(1ULL << pass->set.counters[i].index);
 	if (vacant)
-		pass->witness = (struct rawpmu_counter){
+		pass->kernel_counter = (struct rawpmu_counter){
 			.index = 63 - __builtin_clzll(vacant),
 			.config = need.config & ~RAWPMU_SELECT_USER,
 		};
@@ -210,10 +213,11 @@ static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
 				       const struct rawpmu_event_choice *choice,
 				       struct rawpmu_error *error)
 {
-	uint64_t candidates = witness_candidates(&selection->target->cpu);
+	uint64_t candidates =
+		kernel_counter_candidates(&selection->target->cpu);
 
-	/* With no event left, riders keep the one pass from being empty. */
-	if ((choice->no_riders || choice->split) && selection->count) {
+	/* With no event left, common events keep the one pass from being empty. */
+	if ((choice->no_common_events || choice->split) && selection->count) {
 		if (rawpmu_selection_pack(selection, choice->split, error))
 			return error->status;
 		/* Nobody asked for those of the defaults that do not fit. */
@@ -224,7 +228,7 @@ static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
 		if (selection->pass_count == 1 || choice->split)
 			return rawpmu_selection_warn_of_tsx(selection, error);
 	}
-	if (choice->witness && (candidates & (candidates - 1)))
+	if (choice->kernel_counter && (candidates & (candidates - 1)))
 		selection->spared = 1ULL << (63 - __builtin_clzll(candidates));
 	return rawpmu_selection_place(selection, error);
 }
@@ -283,8 +287,8 @@ enum rawpmu_status rawpmu_plan_make(const struct rawpmu_event_choice *choice,
 	if (!status)
 		status = place_chosen(&selection, choice, error);
 	for (size_t i = 0;
-	     !status && choice->witness && i < selection.pass_count; i++)
-		seat_witness(&selection, i);
+	     !status && choice->kernel_counter && i < selection.pass_count; i++)
+		place_kernel_counter(&selection, i);
 	if (*target.version)
 		snprintf(plan->list, sizeof(plan->list), "%s %s", target.model,
 			 target.version);

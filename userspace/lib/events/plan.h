@@ -28,9 +28,9 @@ struct rawpmu_event_choice {
 	const char *list; /* comma-separated */
 	const char *file;
 	const char *dir;
-	bool witness; /* give each pass one, if a counter can be had */
-	bool no_riders; /* unless more passes are needed, and allowed */
-	bool split; /* count the rings apart; there are then never riders */
+	bool kernel_counter; /* give each pass one, if a counter can be had */
+	bool no_common_events; /* unless more passes are needed, and allowed */
+	bool split; /* count the rings apart; there are then never common events */
 	bool one_pass; /* with either of those: refuse events that need more */
 	/* Leave out what only another core type has. That may leave no event. */
 	bool skip_absent;

@@ -73,7 +73,7 @@ static void bind_offcore(struct rawpmu_event *event,
 	unsigned int typed = offcore_register_of(need->config);
 
 	/* An unlisted value may suit only the register that its code selects. */
-	if (event->kinship < RAWPMU_KIN_SOURCE &&
+	if (event->match < RAWPMU_MATCH_SOURCE &&
 	    need->extra != RAWPMU_EXTRA_OFFCORE)
 		need->extra = typed ?: need->extra;
 	if (spec->extra == RAWPMU_EXTRA_OFFCORE_0 ||
@@ -125,7 +125,7 @@ static void resolve_raw(struct rawpmu_event *event,
 	struct rawpmu_need *need = &event->need;
 	int fixed = rawpmu_fixed_index(need->config);
 
-	rawpmu_event_adopt_kin(event, target);
+	rawpmu_event_adopt_matches(event, target);
 	bind_extra(event, target, spec, offered);
 	if (!is_intel(target) || (need->config & RAWPMU_SELECT_EVENT))
 		return;
@@ -151,7 +151,7 @@ static void resolve_generic(struct rawpmu_event *event,
 	bool plain = !spec->given && spec->counter == RAWPMU_ANY_COUNTER &&
 		     (!spec->rings || spec->rings == RAWPMU_SELECT_RINGS);
 
-	/* A variant leaves the fixed counter to the rider, if it can. */
+	/* A variant leaves the fixed counter to the common event, if it can. */
 	if (fixed.counters && (plain || !need.counters))
 		need = fixed;
 	if (!need.counters) {
@@ -165,7 +165,7 @@ static void resolve_generic(struct rawpmu_event *event,
 		return;
 	/* These are architectural: of the list, only its errata apply. */
 	event->need.counters = need.counters;
-	event->kinship = RAWPMU_KIN_EQUAL;
+	event->match = RAWPMU_MATCH_EQUAL;
 	event->flags = 0;
 	event->summary = spec->given ? "" : generic->summary;
 }

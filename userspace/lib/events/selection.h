@@ -56,7 +56,7 @@ enum rawpmu_status rawpmu_select_stream(struct rawpmu_selection *selection,
 enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 					  struct rawpmu_error *error);
 /*
- * The same with no riders, for commands: the first pass gets all that fits, in
+ * The same with no common events, for commands: the first pass gets all that fits, in
  * the order asked for. With `split`, an event's rings get a counter each.
  */
 enum rawpmu_status rawpmu_selection_pack(struct rawpmu_selection *selection,

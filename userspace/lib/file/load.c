@@ -115,9 +115,9 @@ static const char *read_pass(const struct data *data, json_t *object,
 				  sizeof(struct rawpmu_register),
 				  RAWPMU_MAX_REGISTERS,
 				  &samples->registers.count);
-	for (int i = 0; i < RAWPMU_RIDERS && !fault; i++)
-		if (MAX(pass->riders[i], pass->kernel_riders[i]) >=
-		    (int)pass->set.count)
+	for (int i = 0; i < RAWPMU_COMMON_EVENTS && !fault; i++)
+		if (MAX(pass->common_events[i],
+			pass->kernel_common_events[i]) >= (int)pass->set.count)
 			fault = "riders";
 	if (!fault && !json_is_object(all))
 		fault = "series";

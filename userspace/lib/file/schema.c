@@ -130,12 +130,12 @@ const struct rawpmu_member rawpmu_register_members[] = {
 
 /* NOLINTEND(bugprone-sizeof-expression) */
 
-static const struct rawpmu_member rider_members[] = {
-	{ "instructions", SLOT, RAWPMU_RIDER_INSTRUCTIONS * sizeof(int),
+static const struct rawpmu_member common_members[] = {
+	{ "instructions", SLOT, RAWPMU_COMMON_INSTRUCTIONS * sizeof(int),
 	  sizeof(int), NULL },
-	{ "cycles", SLOT, RAWPMU_RIDER_CYCLES * sizeof(int), sizeof(int),
+	{ "cycles", SLOT, RAWPMU_COMMON_CYCLES * sizeof(int), sizeof(int),
 	  NULL },
-	{ "ref-cycles", SLOT, RAWPMU_RIDER_REF_CYCLES * sizeof(int),
+	{ "ref-cycles", SLOT, RAWPMU_COMMON_REF_CYCLES * sizeof(int),
 	  sizeof(int), NULL },
 	{},
 };
@@ -143,9 +143,9 @@ static const struct rawpmu_member rider_members[] = {
 #undef STRUCT
 #define STRUCT struct rawpmu_pass
 const struct rawpmu_member rawpmu_pass_members[] = {
-	NAMED("riders", NESTED, riders, rider_members),
-	NAMED("kernel_riders", NESTED, kernel_riders, rider_members),
-	NAMED("witness", NESTED, witness, rawpmu_counter_members),
+	NAMED("riders", NESTED, common_events, common_members),
+	NAMED("kernel_riders", NESTED, kernel_common_events, common_members),
+	NAMED("witness", NESTED, kernel_counter, rawpmu_counter_members),
 	NAMED("prefetchers_off", HEX, set.prefetchers_off, NULL),
 	{},
 };

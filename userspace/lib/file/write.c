@@ -44,9 +44,10 @@ static json_t *slot_name(const struct rawpmu_plan *plan, size_t pass, int slot)
 		json_decref(name);
 		return with_ring;
 	}
-	for (int rider = 0; rider < RAWPMU_RIDERS; rider++)
-		if (plan->passes[pass].riders[rider] == slot)
-			return json_string(rawpmu_rider_names[rider]);
+	for (int common_event = 0; common_event < RAWPMU_COMMON_EVENTS;
+	     common_event++)
+		if (plan->passes[pass].common_events[common_event] == slot)
+			return json_string(rawpmu_common_names[common_event]);
 	return json_sprintf("slot%d", slot);
 }
 
@@ -192,10 +193,11 @@ static char *header_text(struct writer *writer,
 	json_t *parts = json_array(), *warnings = json_array();
 	char *text;
 
-	/* A reader derives its own doubts, in its own words. */
+	/* A reader derives its own warnings, in its own words. */
 	for (size_t i = 0; i < result->warning_count; i++)
-		if (i < result->first_doubt ||
-		    i >= result->first_doubt + result->doubt_count)
+		if (i < result->first_derived_warning ||
+		    i >= result->first_derived_warning +
+				    result->derived_warning_count)
 			warnings = rawpmu_json_append(
 				warnings,
 				rawpmu_json_text(result->warnings[i]));

@@ -26,58 +26,65 @@ static enum rawpmu_status allow_rdpmc(struct rawpmu_job *job,
 
 	if (rawpmu_allow_rdpmc(ownership, error))
 		return error->status;
-	for (struct rawpmu_site *site = job->sites;
-	     site < job->sites + job->site_count; site++) {
-		if (rawpmu_registers_read(job->device, site->cpu.cpu,
+	for (struct rawpmu_measured_cpu *measured_cpu = job->measured_cpus;
+	     measured_cpu < job->measured_cpus + job->measured_cpu_count;
+	     measured_cpu++) {
+		if (rawpmu_registers_read(job->device, measured_cpu->cpu.cpu,
 					  &registers, error))
 			return error->status;
-		site->earlier_foreign_writes = registers.foreign_writes;
+		measured_cpu->earlier_foreign_writes = registers.foreign_writes;
 	}
 	return RAWPMU_OK;
 }
 
 /* This also finds a pass that the CPU refuses before any has been run. */
-static enum rawpmu_status read_back_passes(struct rawpmu_job *job,
-					   struct rawpmu_site *site,
-					   struct rawpmu_error *error)
+static enum rawpmu_status
+read_back_passes(struct rawpmu_job *job,
+		 struct rawpmu_measured_cpu *measured_cpu,
+		 struct rawpmu_error *error)
 {
-	const uint32_t cpu = site->cpu.cpu;
+	const uint32_t cpu = measured_cpu->cpu.cpu;
 	struct rawpmu_snapshot unused;
 
-	for (size_t i = 0; i < site->plan.pass_count; i++)
+	for (size_t i = 0; i < measured_cpu->plan.pass_count; i++)
 		if (rawpmu_counting_start(job->device, cpu,
-					  &site->plan.passes[i], error) ||
-		    rawpmu_registers_read(job->device, cpu, &site->registers[i],
+					  &measured_cpu->plan.passes[i],
 					  error) ||
+		    rawpmu_registers_read(job->device, cpu,
+					  &measured_cpu->registers[i], error) ||
 		    rawpmu_counting_read(job->device, RAWPMU_IOC_STOP, cpu,
 					 &unused, error) ||
-		    rawpmu_virtual_check_pass(job->device, &site->cpu,
-					      site->plan.passes[i], error))
+		    rawpmu_virtual_check_pass(job->device, &measured_cpu->cpu,
+					      measured_cpu->plan.passes[i],
+					      error))
 			return error->status;
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status complete_parts(struct rawpmu_job *job,
-					 const struct rawpmu_site *site,
-					 struct rawpmu_error *error)
+static enum rawpmu_status
+complete_parts(struct rawpmu_job *job,
+	       const struct rawpmu_measured_cpu *measured_cpu,
+	       struct rawpmu_error *error)
 {
 	struct rawpmu_result *result = job->result;
 	struct rawpmu_registers now;
 
-	if (rawpmu_registers_read(job->device, site->cpu.cpu, &now, error))
+	if (rawpmu_registers_read(job->device, measured_cpu->cpu.cpu, &now,
+				  error))
 		return error->status;
 	for (struct rawpmu_part *part = result->parts;
 	     part < result->parts + result->part_count; part++) {
-		if (part->cpu.cpu != site->cpu.cpu)
+		if (part->cpu.cpu != measured_cpu->cpu.cpu)
 			continue;
-		part->foreign_writes =
-			now.foreign_writes - site->earlier_foreign_writes;
+		part->foreign_writes = now.foreign_writes -
+				       measured_cpu->earlier_foreign_writes;
 		part->foreign_msr = part->foreign_writes ? now.foreign_msr : 0;
-		for (size_t i = 0; i < site->plan.pass_count; i++) {
-			part->plan.passes[i].set = site->plan.passes[i].set;
-			part->passes[i].registers = site->registers[i];
+		for (size_t i = 0; i < measured_cpu->plan.pass_count; i++) {
+			part->plan.passes[i].set =
+				measured_cpu->plan.passes[i].set;
+			part->passes[i].registers = measured_cpu->registers[i];
 		}
-		if (rawpmu_virtual_doubt_zeros(result, part, error))
+		if (rawpmu_virtual_warn_of_zeros(result, part, error))
 			return error->status;
 	}
 	return RAWPMU_OK;
@@ -97,12 +104,12 @@ static enum rawpmu_status work_as_owner(struct rawpmu_job *job,
 	job->result->state = ownership.state;
 	if (job->request.ring == 3 || job->request.regions)
 		status = allow_rdpmc(job, &ownership, error);
-	for (size_t i = 0; i < job->site_count && !status; i++)
-		status = read_back_passes(job, &job->sites[i], error);
+	for (size_t i = 0; i < job->measured_cpu_count && !status; i++)
+		status = read_back_passes(job, &job->measured_cpus[i], error);
 	if (!status)
 		status = work(job, context, error);
-	for (size_t i = 0; i < job->site_count && !status; i++)
-		status = complete_parts(job, &job->sites[i], error);
+	for (size_t i = 0; i < job->measured_cpu_count && !status; i++)
+		status = complete_parts(job, &job->measured_cpus[i], error);
 	rawpmu_cpus_enter(&job->allowed);
 	if (!rawpmu_release(&ownership) && !status)
 		status = rawpmu_result_warn(

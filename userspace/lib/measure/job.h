@@ -7,7 +7,7 @@
 #include "lib/result/result.h"
 
 /* A CPU to measure on. */
-struct rawpmu_site {
+struct rawpmu_measured_cpu {
 	struct rawpmu_info cpu;
 	struct rawpmu_plan plan;
 	struct rawpmu_registers *registers; /* for each pass */
@@ -18,8 +18,9 @@ struct rawpmu_job {
 	struct rawpmu_request request; /* settled */
 	struct rawpmu_result *result;
 	struct rawpmu_cpus allowed, measured;
-	struct rawpmu_site *sites; /* the measured CPUs that have any event */
-	size_t site_count;
+	struct rawpmu_measured_cpu
+		*measured_cpus; /* the measured CPUs that have any event */
+	size_t measured_cpu_count;
 	int device; /* while it owns the PMU */
 	uint64_t bytes_reserved;
 	uint64_t done, total; /* for the progress callback */
@@ -33,21 +34,21 @@ enum rawpmu_status rawpmu_measure_command(struct rawpmu_job *job,
 enum rawpmu_status rawpmu_measure_regions(struct rawpmu_job *job,
 					  struct rawpmu_error *error);
 
-/* sites.c: plans the request's events for its CPUs, and any in `measured`. */
-enum rawpmu_status rawpmu_sites_plan(struct rawpmu_job *job,
-				     struct rawpmu_event_choice choice,
-				     struct rawpmu_error *error);
-void rawpmu_sites_free(struct rawpmu_job *job);
+/* measured_cpus.c: plans the request's events for its CPUs, and any in `measured`. */
+enum rawpmu_status rawpmu_measured_cpus_plan(struct rawpmu_job *job,
+					     struct rawpmu_event_choice choice,
+					     struct rawpmu_error *error);
+void rawpmu_measured_cpus_free(struct rawpmu_job *job);
 /* The last P-core that is allowed, or else the last CPU. Never `but`. */
 enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed,
 				      uint32_t but, struct rawpmu_info *cpu,
 				      struct rawpmu_error *error);
 
 /* parts.c. The new part is the result's last; its series are empty. */
-enum rawpmu_status rawpmu_part_add(struct rawpmu_job *job,
-				   const struct rawpmu_site *site,
-				   const char *name,
-				   struct rawpmu_error *error);
+enum rawpmu_status
+rawpmu_part_add(struct rawpmu_job *job,
+		const struct rawpmu_measured_cpu *measured_cpu,
+		const char *name, struct rawpmu_error *error);
 /* Makes room for `more` samples past those that the series has. */
 enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
 					 struct rawpmu_series *series,
@@ -62,9 +63,9 @@ enum rawpmu_status rawpmu_virtual_check_pass(int device,
 					     const struct rawpmu_info *cpu,
 					     struct rawpmu_pass pass,
 					     struct rawpmu_error *error);
-enum rawpmu_status rawpmu_virtual_doubt_zeros(struct rawpmu_result *result,
-					      const struct rawpmu_part *part,
-					      struct rawpmu_error *error);
+enum rawpmu_status rawpmu_virtual_warn_of_zeros(struct rawpmu_result *result,
+						const struct rawpmu_part *part,
+						struct rawpmu_error *error);
 
 /* job.c: calls `work` with the PMU claimed and the switches thrown. */
 typedef enum rawpmu_status rawpmu_work_fn(struct rawpmu_job *job, void *context,

@@ -102,7 +102,7 @@ enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
 		return rawpmu_no_memory(error);
 	status = run_job(&job, error) ?:
 					rawpmu_result_finish(job.result, error);
-	rawpmu_sites_free(&job);
+	rawpmu_measured_cpus_free(&job);
 	if (status)
 		rawpmu_result_free(job.result);
 	else

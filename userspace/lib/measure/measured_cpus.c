@@ -53,16 +53,17 @@ static enum rawpmu_status choose_cpus(struct rawpmu_job *job,
 	if (request->cpus &&
 	    rawpmu_cpus_parse(request->cpus, &job->measured, error))
 		return error->status;
-	job->sites = calloc(rawpmu_cpus_count(&job->measured) + 1,
-			    sizeof(*job->sites));
-	if (!job->sites)
+	job->measured_cpus = calloc(rawpmu_cpus_count(&job->measured) + 1,
+				    sizeof(*job->measured_cpus));
+	if (!job->measured_cpus)
 		return rawpmu_no_memory(error);
 	if (!rawpmu_cpus_count(&job->measured)) {
 		if (rawpmu_default_cpu(&job->allowed, request->partner_cpu,
-				       &job->sites->cpu, error))
+				       &job->measured_cpus->cpu, error))
 			return error->status;
-		rawpmu_cpus_add(&job->measured,
-				job->sites[job->site_count++].cpu.cpu);
+		rawpmu_cpus_add(
+			&job->measured,
+			job->measured_cpus[job->measured_cpu_count++].cpu.cpu);
 		return RAWPMU_OK;
 	}
 	for (uint32_t cpu = 0; cpu < RAWPMU_MAX_CPUS; cpu++) {
@@ -73,34 +74,37 @@ static enum rawpmu_status choose_cpus(struct rawpmu_job *job,
 				error,
 				"CPU %u cannot be both measured and the partner",
 				cpu);
-		if (describe_cpu(cpu, &job->sites[job->site_count++].cpu,
-				 error))
+		if (describe_cpu(
+			    cpu,
+			    &job->measured_cpus[job->measured_cpu_count++].cpu,
+			    error))
 			return error->status;
 	}
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status plan_site(struct rawpmu_job *job,
-				    struct rawpmu_site *site,
-				    const struct rawpmu_event_choice *choice,
-				    struct rawpmu_error *error)
+static enum rawpmu_status plan_cpu(struct rawpmu_job *job,
+				   struct rawpmu_measured_cpu *measured_cpu,
+				   const struct rawpmu_event_choice *choice,
+				   struct rawpmu_error *error)
 {
-	struct rawpmu_plan *plan = &site->plan;
+	struct rawpmu_plan *plan = &measured_cpu->plan;
 	uint32_t prefetchers = 0;
 
 	if (job->request.window == RAWPMU_WINDOW_GATE &&
-	    !(site->cpu.cpu_flags & RAWPMU_CPU_GATE))
+	    !(measured_cpu->cpu.cpu_flags & RAWPMU_CPU_GATE))
 		return rawpmu_fail(
 			error,
 			"--window gate is refused: CPU %u has no global control of its counters; use --window rdpmc",
-			site->cpu.cpu);
+			measured_cpu->cpu.cpu);
 	if ((job->request.no_prefetch &&
-	     rawpmu_prefetchers_of(&site->cpu, &prefetchers, error)) ||
-	    rawpmu_plan_make(choice, &site->cpu, plan, error))
+	     rawpmu_prefetchers_of(&measured_cpu->cpu, &prefetchers, error)) ||
+	    rawpmu_plan_make(choice, &measured_cpu->cpu, plan, error))
 		return error->status;
 	for (size_t i = 0; i < plan->pass_count; i++) {
 		plan->passes[i].set.prefetchers_off = prefetchers;
-		if (!plan->passes[i].witness.config && choice->witness)
+		if (!plan->passes[i].kernel_counter.config &&
+		    choice->kernel_counter)
 			job->result->sees_kernel = false;
 	}
 	for (char **name = plan->absent; name && *name; name++)
@@ -108,55 +112,57 @@ static enum rawpmu_status plan_site(struct rawpmu_job *job,
 			    job->result, error,
 			    "%s exists only on the %s, so it is not counted on the %s",
 			    *name,
-			    is_e_core(&site->cpu) ? "P-cores" : "E-cores",
-			    is_e_core(&site->cpu) ? "E-cores" : "P-cores"))
+			    is_e_core(&measured_cpu->cpu) ? "P-cores" :
+							    "E-cores",
+			    is_e_core(&measured_cpu->cpu) ? "E-cores" :
+							    "P-cores"))
 			return error->status;
-	site->registers =
-		calloc(plan->pass_count + 1, sizeof(*site->registers));
-	return site->registers ? RAWPMU_OK : rawpmu_no_memory(error);
+	measured_cpu->registers =
+		calloc(plan->pass_count + 1, sizeof(*measured_cpu->registers));
+	return measured_cpu->registers ? RAWPMU_OK : rawpmu_no_memory(error);
 }
 
-static void free_site(struct rawpmu_site *site)
+static void free_cpu(struct rawpmu_measured_cpu *measured_cpu)
 {
-	rawpmu_plan_free(&site->plan);
-	free(site->registers);
+	rawpmu_plan_free(&measured_cpu->plan);
+	free(measured_cpu->registers);
 }
 
-static void drop_idle_sites(struct rawpmu_job *job)
+static void drop_idle_cpus(struct rawpmu_job *job)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < job->site_count; i++)
-		if (job->sites[i].plan.event_count)
-			job->sites[kept++] = job->sites[i];
+	for (size_t i = 0; i < job->measured_cpu_count; i++)
+		if (job->measured_cpus[i].plan.event_count)
+			job->measured_cpus[kept++] = job->measured_cpus[i];
 		else
-			free_site(&job->sites[i]);
-	job->site_count = kept;
+			free_cpu(&job->measured_cpus[i]);
+	job->measured_cpu_count = kept;
 }
 
-enum rawpmu_status rawpmu_sites_plan(struct rawpmu_job *job,
-				     struct rawpmu_event_choice choice,
-				     struct rawpmu_error *error)
+enum rawpmu_status rawpmu_measured_cpus_plan(struct rawpmu_job *job,
+					     struct rawpmu_event_choice choice,
+					     struct rawpmu_error *error)
 {
 	if (choose_cpus(job, error))
 		return error->status;
 	choice.list = job->request.events;
 	choice.file = job->request.event_file;
 	choice.dir = job->request.event_dir;
-	for (size_t i = 1; i < job->site_count; i++)
-		choice.skip_absent |= is_e_core(&job->sites[i].cpu) !=
-				      is_e_core(&job->sites->cpu);
-	job->result->sees_kernel |= choice.witness;
-	for (size_t i = 0; i < job->site_count; i++)
-		if (plan_site(job, &job->sites[i], &choice, error))
+	for (size_t i = 1; i < job->measured_cpu_count; i++)
+		choice.skip_absent |= is_e_core(&job->measured_cpus[i].cpu) !=
+				      is_e_core(&job->measured_cpus->cpu);
+	job->result->sees_kernel |= choice.kernel_counter;
+	for (size_t i = 0; i < job->measured_cpu_count; i++)
+		if (plan_cpu(job, &job->measured_cpus[i], &choice, error))
 			return error->status;
-	drop_idle_sites(job);
+	drop_idle_cpus(job);
 	return RAWPMU_OK;
 }
 
-void rawpmu_sites_free(struct rawpmu_job *job)
+void rawpmu_measured_cpus_free(struct rawpmu_job *job)
 {
-	for (size_t i = 0; i < job->site_count; i++)
-		free_site(&job->sites[i]);
-	free(job->sites);
+	for (size_t i = 0; i < job->measured_cpu_count; i++)
+		free_cpu(&job->measured_cpus[i]);
+	free(job->measured_cpus);
 }

@@ -69,17 +69,19 @@ static bool set_label(struct rawpmu_part *part, bool with_cpu, const char *name)
 	return done;
 }
 
-enum rawpmu_status rawpmu_part_add(struct rawpmu_job *job,
-				   const struct rawpmu_site *site,
-				   const char *name, struct rawpmu_error *error)
+enum rawpmu_status
+rawpmu_part_add(struct rawpmu_job *job,
+		const struct rawpmu_measured_cpu *measured_cpu,
+		const char *name, struct rawpmu_error *error)
 {
 	struct rawpmu_part *part = rawpmu_result_add_part(job->result);
 
 	if (!part)
 		return rawpmu_no_memory(error);
-	part->cpu = site->cpu;
-	part->passes = calloc(site->plan.pass_count, sizeof(*part->passes));
-	if (!part->passes || !copy_plan(&part->plan, &site->plan) ||
+	part->cpu = measured_cpu->cpu;
+	part->passes =
+		calloc(measured_cpu->plan.pass_count, sizeof(*part->passes));
+	if (!part->passes || !copy_plan(&part->plan, &measured_cpu->plan) ||
 	    !set_label(part, rawpmu_cpus_count(&job->measured) > 1, name))
 		return rawpmu_no_memory(error);
 	for (size_t i = 0; i < part->plan.pass_count; i++)

@@ -29,15 +29,15 @@ enum rawpmu_status rawpmu_virtual_check_pass(int device,
 					     struct rawpmu_error *error)
 {
 	const struct rawpmu_need instructions = rawpmu_generic_on_general(
-		&rawpmu_generics[RAWPMU_RIDER_INSTRUCTIONS], cpu);
+		&rawpmu_generics[RAWPMU_COMMON_INSTRUCTIONS], cpu);
 	struct rawpmu_counter_set *set = &pass.set;
 	struct rawpmu_snapshot snapshot;
 
 	if (!(cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR) || !instructions.counters)
 		return RAWPMU_OK;
-	if (pass.witness.config)
-		set->counters[set->count++] = pass.witness;
-	pass.witness.config = 0;
+	if (pass.kernel_counter.config)
+		set->counters[set->count++] = pass.kernel_counter;
+	pass.kernel_counter.config = 0;
 	for (uint32_t i = 0; i < set->count; i++)
 		make_busy(&set->counters[i], instructions.config);
 	if (rawpmu_counting_start(device, cpu->cpu, &pass, error) ||
@@ -74,9 +74,9 @@ static bool is_always_zero(const struct rawpmu_series *series,
 	return series->count;
 }
 
-enum rawpmu_status rawpmu_virtual_doubt_zeros(struct rawpmu_result *result,
-					      const struct rawpmu_part *part,
-					      struct rawpmu_error *error)
+enum rawpmu_status rawpmu_virtual_warn_of_zeros(struct rawpmu_result *result,
+						const struct rawpmu_part *part,
+						struct rawpmu_error *error)
 {
 	if (!(part->cpu.cpu_flags & RAWPMU_CPU_HYPERVISOR))
 		return RAWPMU_OK;

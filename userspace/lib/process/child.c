@@ -19,7 +19,7 @@
 #define GRACE_MS 1000
 #define KILL_REPEAT_MS 20
 
-/* From the keeper or the child. We send single bytes: "start", then "end all". */
+/* From the reaper or the child. We send single bytes: "start", then "end all". */
 struct news {
 	enum {
 		READY, /* the pid */
@@ -70,7 +70,7 @@ static _Noreturn void become_child(const struct rawpmu_launch *launch,
 	give_up(socket, CANNOT_EXEC);
 }
 
-static _Noreturn void become_keeper(const struct rawpmu_launch *launch,
+static _Noreturn void become_reaper(const struct rawpmu_launch *launch,
 				    char **environment, int socket)
 {
 	int outcome = 0;
@@ -132,21 +132,21 @@ enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
 	}
 	*child = (struct rawpmu_child){ .name = *launch->argv,
 					.socket = ends[0],
-					.keeper = fork() };
-	if (!child->keeper)
-		become_keeper(launch, environment, ends[1]);
+					.reaper = fork() };
+	if (!child->reaper)
+		become_reaper(launch, environment, ends[1]);
 	news = (struct news){ CANNOT_EXEC, errno };
 	free(environment);
 	close(ends[1]);
-	if (child->keeper > 0)
+	if (child->reaper > 0)
 		hear(child, &news);
 	child->pid = news.value;
 	if (news.kind == READY)
 		return RAWPMU_OK;
 
 	shutdown(child->socket, SHUT_WR);
-	if (child->keeper > 0)
-		TEMP_FAILURE_RETRY(waitpid(child->keeper, NULL, 0));
+	if (child->reaper > 0)
+		TEMP_FAILURE_RETRY(waitpid(child->reaper, NULL, 0));
 	close(child->socket);
 	errno = news.kind == ENDED ? EINTR : news.value;
 	if (news.kind == CANNOT_PIN)
@@ -174,21 +174,21 @@ bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds)
 	return child->ended;
 }
 
-/* Until the keeper, which waits for them all, hangs up. */
+/* Until the reaper, which waits for them all, hangs up. */
 static void end_descendants(struct rawpmu_child *child)
 {
 	struct pollfd hang_up = { .fd = child->socket };
 	int patience = GRACE_MS;
 
-	rawpmu_descendants_signal(child->keeper, SIGTERM);
+	rawpmu_descendants_signal(child->reaper, SIGTERM);
 	send(child->socket, "", 1, MSG_NOSIGNAL);
 	for (int tries = 0; poll(&hang_up, 1, patience) <= 0; tries++) {
 		/* Both are for a kernel that lists no children in /proc. */
 		if (!rawpmu_child_wait(child, 0))
 			kill(child->pid, SIGKILL);
 		if (tries == GRACE_MS / KILL_REPEAT_MS)
-			kill(child->keeper, SIGKILL);
-		rawpmu_descendants_signal(child->keeper, SIGKILL);
+			kill(child->reaper, SIGKILL);
+		rawpmu_descendants_signal(child->reaper, SIGKILL);
 		patience = KILL_REPEAT_MS;
 	}
 	rawpmu_child_wait(child, 0);
@@ -200,7 +200,7 @@ enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child,
 	if (!child->ended)
 		end_descendants(child);
 	shutdown(child->socket, SHUT_WR);
-	TEMP_FAILURE_RETRY(wait4(child->keeper, NULL, 0, &child->usage));
+	TEMP_FAILURE_RETRY(wait4(child->reaper, NULL, 0, &child->usage));
 	close(child->socket);
 	errno = child->exec_errno;
 	return errno ? rawpmu_bad_input(error, "cannot run '%s': %m",

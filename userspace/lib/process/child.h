@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A measured process. Between us and it stands a keeper, which adopts orphans,
+ * A measured process. Between us and it stands a reaper, which adopts orphans,
  * so that all its descendants can be found, ended and accounted for.
  */
 #ifndef RAWPMU_LIB_PROCESS_CHILD_H
@@ -22,7 +22,7 @@ struct rawpmu_launch {
 
 struct rawpmu_child {
 	const char *name;
-	pid_t keeper, pid;
+	pid_t reaper, pid;
 	int socket;
 	bool ended;
 	int outcome; /* as from wait() */

@@ -17,7 +17,7 @@
 #define FINISH_TIMEOUT_MS 10000
 
 struct setting {
-	const char *path; /* as good in the guardian, which is a fork */
+	const char *path; /* as good in the restorer, which is a fork */
 	char value[24];
 };
 
@@ -73,20 +73,20 @@ static _Noreturn void guard(int socket, int lock)
  */
 static _Noreturn void detach_and_guard(int socket, int lock)
 {
-	pid_t guardian;
+	pid_t restorer;
 	sigset_t all;
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
 	prctl(PR_SET_NAME, "pmu-guardian");
-	guardian = fork();
-	if (!guardian)
+	restorer = fork();
+	if (!restorer)
 		guard(socket, lock);
-	_exit(guardian < 0);
+	_exit(restorer < 0);
 }
 
-static bool start(struct rawpmu_guardian *guardian)
+static bool start(struct rawpmu_restorer *restorer)
 {
 	int ends[2];
 	pid_t child;
@@ -95,7 +95,7 @@ static bool start(struct rawpmu_guardian *guardian)
 		return false;
 	child = fork();
 	if (!child)
-		detach_and_guard(ends[1], guardian->lock);
+		detach_and_guard(ends[1], restorer->lock);
 	close(ends[1]);
 	if (child < 0) {
 		close(ends[0]);
@@ -103,34 +103,34 @@ static bool start(struct rawpmu_guardian *guardian)
 	}
 	/* If the second fork failed, the first send will. */
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	guardian->socket = ends[0];
-	guardian->started = true;
+	restorer->socket = ends[0];
+	restorer->started = true;
 	return true;
 }
 
-bool rawpmu_guardian_change(struct rawpmu_guardian *guardian, const char *path,
+bool rawpmu_restorer_change(struct rawpmu_restorer *restorer, const char *path,
 			    const char *value)
 {
 	struct setting old = { .path = path };
 
-	/* The guardian hears first, so that there is no moment without it. */
+	/* The restorer hears first, so that there is no moment without it. */
 	return rawpmu_sysfile_read(path, old.value, sizeof(old.value)) &&
-	       (guardian->started || start(guardian)) &&
-	       send(guardian->socket, &old, sizeof(old), MSG_NOSIGNAL) > 0 &&
+	       (restorer->started || start(restorer)) &&
+	       send(restorer->socket, &old, sizeof(old), MSG_NOSIGNAL) > 0 &&
 	       rawpmu_sysfile_write(path, value);
 }
 
-bool rawpmu_guardian_finish(struct rawpmu_guardian *guardian)
+bool rawpmu_restorer_finish(struct rawpmu_restorer *restorer)
 {
-	struct pollfd answer = { .fd = guardian->socket, .events = POLLIN };
+	struct pollfd answer = { .fd = restorer->socket, .events = POLLIN };
 	bool restored = false;
 
-	if (!guardian->started)
+	if (!restorer->started)
 		return true;
-	shutdown(guardian->socket, SHUT_WR);
+	shutdown(restorer->socket, SHUT_WR);
 	if (TEMP_FAILURE_RETRY(poll(&answer, 1, FINISH_TIMEOUT_MS)) > 0)
-		recv(guardian->socket, &restored, sizeof(restored), 0);
-	close(guardian->socket);
-	guardian->started = false;
+		recv(restorer->socket, &restored, sizeof(restored), 0);
+	close(restorer->socket);
+	restorer->started = false;
 	return restored;
 }

@@ -8,16 +8,16 @@
 
 #include <stdbool.h>
 
-struct rawpmu_guardian {
+struct rawpmu_restorer {
 	bool started;
 	int socket;
 	int lock; /* set by the user; stays open until all is put back */
 };
 
 /* `path` is a string constant. Sets errno on failure. */
-bool rawpmu_guardian_change(struct rawpmu_guardian *guardian, const char *path,
+bool rawpmu_restorer_change(struct rawpmu_restorer *restorer, const char *path,
 			    const char *value);
 /* Call after the release. Returns whether all is known to be put back. */
-bool rawpmu_guardian_finish(struct rawpmu_guardian *guardian);
+bool rawpmu_restorer_finish(struct rawpmu_restorer *restorer);
 
 #endif

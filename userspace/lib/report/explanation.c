@@ -43,7 +43,7 @@ static void say_steady(struct rawpmu_page *page,
 		       const struct rawpmu_result *result,
 		       const struct rawpmu_finding *finding)
 {
-	const char *event = rawpmu_rider_names[finding->rider];
+	const char *event = rawpmu_common_names[finding->common_event];
 
 	rawpmu_say(page, "The %s are steady: ",
 		   finding->of_launches ? "launches" : "samples");
@@ -89,9 +89,9 @@ static void say_shape(struct rawpmu_page *page,
 		rawpmu_say(page, "%.*f%%", share < 0.095 ? 1 : 0, share * 100);
 	rawpmu_say(page, " take%s ",
 		   finding->judged <= 200 && finding->slow == 1 ? "s" : "");
-	if (finding->rider == RAWPMU_RIDER_INSTRUCTIONS)
+	if (finding->common_event == RAWPMU_COMMON_INSTRUCTIONS)
 		say_ratio(page, finding->instructions, "instructions");
-	else if (finding->rider == RAWPMU_RIDER_CYCLES)
+	else if (finding->common_event == RAWPMU_COMMON_CYCLES)
 		say_ratio(page, finding->cycles, "cycles");
 	else
 		rawpmu_say(page, "more time");
@@ -106,7 +106,7 @@ static void say_work(struct rawpmu_page *page,
 
 	if (finding->causes & RAWPMU_CAUSE_WORK) {
 		rawpmu_say(page, "Lead: different work");
-		if (finding->rider != RAWPMU_RIDER_INSTRUCTIONS) {
+		if (finding->common_event != RAWPMU_COMMON_INSTRUCTIONS) {
 			rawpmu_say(page, ", ");
 			say_ratio(page, *work, "instructions");
 		}
@@ -306,7 +306,7 @@ static json_t *finding_json(const struct rawpmu_result *result,
 		"lead", lead,
 		"causes", causes,
 		"scope", finding->of_launches ? "launches" : "samples",
-		"judged_by", finding->verdict ? rawpmu_rider_names[finding->rider] : NULL,
+		"judged_by", finding->verdict ? rawpmu_common_names[finding->common_event] : NULL,
 		"pass", finding->pass);
 	/* clang-format on */
 

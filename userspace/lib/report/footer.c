@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What goes with the table: how many samples, how sound, at which clock. */
+/* What goes with the table: how many samples, how many are void, at which clock. */
 #include <math.h>
 
 #include "report.h"
@@ -206,8 +206,8 @@ static void say_command(struct rawpmu_page *page,
 	}
 }
 
-void rawpmu_report_footing(const struct rawpmu_result *result,
-			   struct rawpmu_page *page)
+void rawpmu_report_footer(const struct rawpmu_result *result,
+			  struct rawpmu_page *page)
 {
 	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
 		say_command(page, result);

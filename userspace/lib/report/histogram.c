@@ -22,7 +22,8 @@ bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 	if (finding->verdict == RAWPMU_VERDICT_UNKNOWN)
 		return false;
 	field = RAWPMU_FIELD_COUNTS +
-		part->plan.passes[finding->pass].riders[finding->rider];
+		part->plan.passes[finding->pass]
+			.common_events[finding->common_event];
 	values = rawpmu_pass_values(pass, RAWPMU_ROLE_BODY, field);
 	spread = rawpmu_spread_of(&values);
 	reach = spread.max - spread.min;
@@ -30,7 +31,7 @@ bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 		reach = fmin(reach, 1.25 * (spread.p99 - spread.min));
 	span = (uint64_t)fmin(reach, 0x1p62);
 	*histogram = (struct rawpmu_histogram){
-		.event = rawpmu_rider_names[finding->rider],
+		.event = rawpmu_common_names[finding->common_event],
 		.pass = finding->pass,
 		.values = values,
 		.overhead = rawpmu_overhead(pass, field),
@@ -39,7 +40,7 @@ bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 	};
 	histogram->bins = span / histogram->width + 1;
 	if (!span)
-		histogram->counts[0] = values.sound;
+		histogram->counts[0] = values.valid;
 	for (size_t i = 0; span && i < values.end; i++) {
 		uint64_t bin =
 			(rawpmu_column_at(&values.column, i) - histogram->low) /

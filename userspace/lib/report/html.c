@@ -220,7 +220,7 @@ bool rawpmu_report_html(const struct rawpmu_result *result, FILE *out)
 	put_command_line(&page, json_object_get(result->setup, "command_line"));
 	rawpmu_report_heading(result, &page);
 	rawpmu_report_table(result, &page);
-	rawpmu_report_footing(result, &page);
+	rawpmu_report_footer(result, &page);
 	for (size_t i = 0; i < result->warning_count; i++) {
 		rawpmu_say(&page, "Warning: %s", result->warnings[i]);
 		put_box(&page, "warning");

@@ -35,8 +35,8 @@ void rawpmu_report_heading(const struct rawpmu_result *result,
 			   struct rawpmu_page *page);
 void rawpmu_report_table(const struct rawpmu_result *result,
 			 struct rawpmu_page *page);
-void rawpmu_report_footing(const struct rawpmu_result *result,
-			   struct rawpmu_page *page);
+void rawpmu_report_footer(const struct rawpmu_result *result,
+			  struct rawpmu_page *page);
 /* "--no-aslr --code-offset 8" */
 void rawpmu_say_switches(struct rawpmu_page *page,
 			 const struct rawpmu_result *result);

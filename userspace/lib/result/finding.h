@@ -32,8 +32,8 @@ struct rawpmu_finding {
 	enum rawpmu_verdict verdict;
 	bool of_launches;
 	unsigned int pass;
-	unsigned int rider; /* enum rawpmu_rider: what was judged */
-	/* Of that rider, less the empty window. */
+	unsigned int common_event; /* enum rawpmu_common_event: what was judged */
+	/* Of that common event, less the empty window. */
 	double p10, median, p90, max;
 
 	/* The rest is for a verdict past "steady". */

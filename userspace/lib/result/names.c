@@ -40,10 +40,10 @@ const char *const rawpmu_role_names[] = {
 	[RAWPMU_ROLE_INTERVAL] = "interval", NULL,
 };
 
-const char *const rawpmu_rider_names[] = {
-	[RAWPMU_RIDER_INSTRUCTIONS] = "instructions",
-	[RAWPMU_RIDER_CYCLES] = "cycles",
-	[RAWPMU_RIDER_REF_CYCLES] = "ref-cycles",
+const char *const rawpmu_common_names[] = {
+	[RAWPMU_COMMON_INSTRUCTIONS] = "instructions",
+	[RAWPMU_COMMON_CYCLES] = "cycles",
+	[RAWPMU_COMMON_REF_CYCLES] = "ref-cycles",
 	NULL,
 };
 

@@ -113,7 +113,8 @@ struct rawpmu_result {
 	struct rawpmu_summary *summaries; /* of all parts */
 	size_t summary_count;
 	struct rawpmu_disturbances disturbances; /* of the body, in all parts */
-	size_t first_doubt, doubt_count; /* the warnings that are derived */
+	size_t first_derived_warning,
+		derived_warning_count; /* the warnings that are derived */
 };
 
 static inline enum rawpmu_role

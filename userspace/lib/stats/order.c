@@ -80,7 +80,7 @@ static void select_ranks(const struct rawpmu_values *values, struct range range,
 {
 	const uint64_t span = range.high - range.low;
 	const size_t buckets =
-		MIN(MAX(values->sound, FEWEST_BUCKETS), MOST_BUCKETS);
+		MIN(MAX(values->valid, FEWEST_BUCKETS), MOST_BUCKETS);
 	uint32_t histogram[MOST_BUCKETS];
 	unsigned int shift = 0;
 
@@ -118,7 +118,7 @@ static void select_ranks(const struct rawpmu_values *values, struct range range,
 
 struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
 {
-	const size_t count = values->sound;
+	const size_t count = values->valid;
 	const size_t ranks[] = { rawpmu_rank(count, 100),
 				 (count - 1) / 2,
 				 count / 2,
@@ -147,10 +147,10 @@ struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
 
 double rawpmu_median_of(const struct rawpmu_values *values)
 {
-	const size_t ranks[] = { (values->sound - 1) / 2, values->sound / 2 };
+	const size_t ranks[] = { (values->valid - 1) / 2, values->valid / 2 };
 	uint64_t found[2] = {};
 
-	if (!values->sound)
+	if (!values->valid)
 		return NAN;
 	select_ranks(values, range_of(values), ranks, 2, found);
 	return ((double)found[0] + (double)found[1]) / 2;

@@ -10,7 +10,7 @@ struct rawpmu_spread {
 	double min, p10, median, p90, p99, p999, max;
 };
 
-/* Both give NaN if no sample is sound. */
+/* Both give NaN if no sample is valid. */
 struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values);
 double rawpmu_median_of(const struct rawpmu_values *values);
 

@@ -86,7 +86,7 @@ struct rawpmu_values rawpmu_series_values(const struct rawpmu_series *series,
 		.column = rawpmu_series_column(series, field),
 		.flags = rawpmu_series_column(series, RAWPMU_FIELD_FLAGS),
 		.end = series->count,
-		.sound = valid,
+		.valid = valid,
 	};
 }
 
@@ -97,10 +97,10 @@ struct rawpmu_values rawpmu_values_slice(const struct rawpmu_values *whole,
 
 	slice.first = first;
 	slice.end = end;
-	slice.sound = end - first;
+	slice.valid = end - first;
 	if (rawpmu_values_have_void(whole))
 		for (size_t i = first; i < end; i++)
-			slice.sound -= rawpmu_values_void(whole, i);
+			slice.valid -= rawpmu_values_void(whole, i);
 	return slice;
 }
 
@@ -133,7 +133,7 @@ rawpmu_values_launch_from(const struct rawpmu_values *whole, size_t first)
 
 bool rawpmu_values_span_launches(const struct rawpmu_values *values)
 {
-	return values->sound &&
+	return values->valid &&
 	       rawpmu_values_launch_at(values, values->first) !=
 		       rawpmu_values_launch_at(values, values->end - 1);
 }

@@ -70,7 +70,7 @@ struct rawpmu_values {
 	const struct rawpmu_series *series;
 	struct rawpmu_column column, flags;
 	size_t first, end;
-	size_t sound; /* how many that leaves */
+	size_t valid; /* how many that leaves */
 };
 
 struct rawpmu_values rawpmu_series_values(const struct rawpmu_series *series,
@@ -89,7 +89,7 @@ bool rawpmu_values_span_launches(const struct rawpmu_values *values);
 
 static inline bool rawpmu_values_have_void(const struct rawpmu_values *values)
 {
-	return values->sound != values->end - values->first;
+	return values->valid != values->end - values->first;
 }
 
 static inline bool rawpmu_values_void(const struct rawpmu_values *values,

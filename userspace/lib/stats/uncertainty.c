@@ -63,9 +63,9 @@ static void add_unit(struct rawpmu_moments *medians,
 		     const struct rawpmu_values *baseline,
 		     double baseline_median)
 {
-	if (baseline->sound)
+	if (baseline->valid)
 		baseline_median = rawpmu_median_of(baseline);
-	if (body->sound)
+	if (body->valid)
 		rawpmu_moments_add(medians,
 				   rawpmu_median_of(body) - baseline_median);
 }

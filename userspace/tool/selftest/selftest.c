@@ -38,9 +38,9 @@ static void print_versions(FILE *out)
 		module, system.release, system.version);
 }
 
-static void print_cpu(const struct rawpmu_site *site, FILE *out)
+static void print_cpu(const struct rawpmu_measured_cpu *measured_cpu, FILE *out)
 {
-	const struct rawpmu_info *cpu = &site->cpu;
+	const struct rawpmu_info *cpu = &measured_cpu->cpu;
 
 	fprintf(out, "\nCPU %u: %s%s\n", cpu->cpu, cpu->brand,
 		cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR ? ", virtual PMU" : "");
@@ -53,24 +53,24 @@ static void print_cpu(const struct rawpmu_site *site, FILE *out)
 		cpu->pmu_version, cpu->general_mask, cpu->fixed_mask,
 		cpu->counter_width, cpu->cpu_flags, cpu->absent_events);
 	fprintf(out, "Event list: %s\n\n",
-		*site->plan.list ? site->plan.list : "none");
+		*measured_cpu->plan.list ? measured_cpu->plan.list : "none");
 }
 
 static bool is_first_of_its_type(const struct rawpmu_job *job,
-				 const struct rawpmu_site *site)
+				 const struct rawpmu_measured_cpu *measured_cpu)
 {
-	for (const struct rawpmu_site *other = job->sites; other < site;
-	     other++)
-		if (other->cpu.core_type == site->cpu.core_type)
+	for (const struct rawpmu_measured_cpu *other = job->measured_cpus;
+	     other < measured_cpu; other++)
+		if (other->cpu.core_type == measured_cpu->cpu.core_type)
 			return false;
 	return true;
 }
 
 /* A CPU's table is shown if it is the first of its type, or has a fault. */
-static enum rawpmu_status check_site(struct rawpmu_job *job,
-				     const struct rawpmu_site *site,
-				     struct progress *progress,
-				     struct rawpmu_error *error)
+static enum rawpmu_status
+check_cpu(struct rawpmu_job *job,
+	  const struct rawpmu_measured_cpu *measured_cpu,
+	  struct progress *progress, struct rawpmu_error *error)
 {
 	const unsigned int wrong = progress->wrong;
 	enum rawpmu_status status;
@@ -80,27 +80,28 @@ static enum rawpmu_status check_site(struct rawpmu_job *job,
 
 	if (!text)
 		return rawpmu_no_memory(error);
-	print_cpu(site, text);
-	status = rawpmu_cpus_pin(site->cpu.cpu, error) ?:
-			 rawpmu_answers_check(job->device, &site->cpu, text,
-					      &progress->wrong, error);
+	print_cpu(measured_cpu, text);
+	status = rawpmu_cpus_pin(measured_cpu->cpu.cpu, error) ?:
+			 rawpmu_answers_check(job->device, &measured_cpu->cpu,
+					      text, &progress->wrong, error);
 	if (!fclose(text) && (status || progress->wrong > wrong ||
-			      is_first_of_its_type(job, site)))
+			      is_first_of_its_type(job, measured_cpu)))
 		fputs(table, progress->out);
 	free(table);
 	return status;
 }
 
-static enum rawpmu_status check_sites(struct rawpmu_job *job, void *context,
-				      struct rawpmu_error *error)
+static enum rawpmu_status check_cpus(struct rawpmu_job *job, void *context,
+				     struct rawpmu_error *error)
 {
 	struct progress *progress = context;
 
-	for (size_t i = 0; i < job->site_count; i++)
-		if (check_site(job, &job->sites[i], progress, error))
+	for (size_t i = 0; i < job->measured_cpu_count; i++)
+		if (check_cpu(job, &job->measured_cpus[i], progress, error))
 			return error->status;
 	fprintf(progress->out, "\nTested %zu %s. Ownership was %s.\n",
-		job->site_count, job->site_count == 1 ? "CPU" : "CPUs",
+		job->measured_cpu_count,
+		job->measured_cpu_count == 1 ? "CPU" : "CPUs",
 		job->result->state == RAWPMU_STATE_EXCLUSIVE ? "exclusive" :
 							       "advisory");
 	return RAWPMU_OK;
@@ -167,8 +168,9 @@ static enum rawpmu_status run_job(struct rawpmu_job *job,
 		job->measured = job->allowed;
 	job->request.ring = 3;
 	job->request.events = "instructions";
-	if (rawpmu_sites_plan(job, (struct rawpmu_event_choice){}, error) ||
-	    rawpmu_job_run(job, check_sites, &progress, error) ||
+	if (rawpmu_measured_cpus_plan(job, (struct rawpmu_event_choice){},
+				      error) ||
+	    rawpmu_job_run(job, check_cpus, &progress, error) ||
 	    rawpmu_default_cpu(&job->measured, RAWPMU_AUTO, &usual, error))
 		return error->status;
 	print_windows(*request, &usual, out);
@@ -194,7 +196,7 @@ enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
 	print_versions(out);
 	status = rawpmu_doctor_print(-1, out, error) ?:
 			 run_job(&job, request, out, error);
-	rawpmu_sites_free(&job);
+	rawpmu_measured_cpus_free(&job);
 	rawpmu_result_free(job.result);
 	return status;
 }

@@ -40,7 +40,7 @@ void rawpmu_command_start(struct rawpmu_command *command)
 static void look(struct rawpmu_command *command, double now)
 {
 	unsigned int runnable =
-		rawpmu_descendants_runnable(command->child.keeper);
+		rawpmu_descendants_runnable(command->child.reaper);
 
 	command->looks++;
 	command->squeezed_looks += runnable > command->cpu_count;

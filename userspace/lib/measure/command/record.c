@@ -12,7 +12,7 @@
 /* On one CPU. */
 struct recording {
 	struct rawpmu_job *job;
-	struct rawpmu_site *site;
+	struct rawpmu_measured_cpu *measured_cpu;
 	size_t pass;
 	uint16_t launch, flags; /* for all samples of the present run */
 	size_t first_part, known_count;
@@ -78,7 +78,8 @@ static enum rawpmu_status collect_region(struct recording *recording,
 	}
 	if (known == recording->known + recording->known_count) {
 		recording->known[recording->known_count++] = found;
-		if (rawpmu_part_add(job, recording->site, found.name, error))
+		if (rawpmu_part_add(job, recording->measured_cpu, found.name,
+				    error))
 			return error->status;
 	}
 	part = &job->result->parts[recording->first_part +
@@ -117,12 +118,13 @@ static enum rawpmu_status count_program(struct recording *recording,
 					struct rawpmu_command *command,
 					struct rawpmu_error *error)
 {
-	const uint32_t cpu = recording->site->cpu.cpu;
+	const uint32_t cpu = recording->measured_cpu->cpu.cpu;
 	const int device = recording->job->device;
 	struct rawpmu_snapshot snapshot;
 
 	if (rawpmu_counting_start(
-		    device, cpu, &recording->site->plan.passes[recording->pass],
+		    device, cpu,
+		    &recording->measured_cpu->plan.passes[recording->pass],
 		    error))
 		return error->status;
 	rawpmu_command_start(command);
@@ -138,17 +140,19 @@ static enum rawpmu_status count_program(struct recording *recording,
 static enum rawpmu_status run_once(struct recording *recording,
 				   struct rawpmu_error *error)
 {
-	const struct rawpmu_site *site = recording->site;
+	const struct rawpmu_measured_cpu *measured_cpu =
+		recording->measured_cpu;
 	struct rawpmu_job *job = recording->job;
 	struct rawpmu_regions regions = {};
 	struct rawpmu_command command;
 	struct rawpmu_cpus cpus = {};
 	enum rawpmu_status status;
 
-	rawpmu_cpus_add(&cpus, site->cpu.cpu);
-	status = rawpmu_regions_open(&regions, &site->cpu,
-				     &site->plan.passes[recording->pass],
-				     job->request.samples, error);
+	rawpmu_cpus_add(&cpus, measured_cpu->cpu.cpu);
+	status =
+		rawpmu_regions_open(&regions, &measured_cpu->cpu,
+				    &measured_cpu->plan.passes[recording->pass],
+				    job->request.samples, error);
 	if (!status)
 		status = rawpmu_command_create(
 			&command, job,
@@ -174,17 +178,18 @@ static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,
 {
 	struct recording *recording = context;
 
-	for (struct rawpmu_site *site = job->sites;
-	     site < job->sites + job->site_count; site++) {
+	for (struct rawpmu_measured_cpu *measured_cpu = job->measured_cpus;
+	     measured_cpu < job->measured_cpus + job->measured_cpu_count;
+	     measured_cpu++) {
 		*recording =
 			(struct recording){ .job = job,
-					    .site = site,
+					    .measured_cpu = measured_cpu,
 					    .first_part =
 						    job->result->part_count };
 		for (; recording->launch < job->request.launches;
 		     recording->launch++)
 			for (recording->pass = 0;
-			     recording->pass < site->plan.pass_count;
+			     recording->pass < measured_cpu->plan.pass_count;
 			     recording->pass++)
 				if (rawpmu_command_may_run(job) &&
 				    run_once(recording, error))
@@ -221,19 +226,19 @@ enum rawpmu_status rawpmu_measure_regions(struct rawpmu_job *job,
 					  struct rawpmu_error *error)
 {
 	const struct rawpmu_event_choice choice = {
-		.witness = true,
-		.no_riders = true,
+		.kernel_counter = true,
+		.no_common_events = true,
 		.one_pass = !job->request.rerun
 	};
 
 	struct recording recording;
 
 	job->result->window = RAWPMU_WINDOW_RDPMC;
-	if (rawpmu_sites_plan(job, choice, error))
+	if (rawpmu_measured_cpus_plan(job, choice, error))
 		return error->status;
-	for (size_t i = 0; i < job->site_count; i++)
-		job->total +=
-			job->sites[i].plan.pass_count * job->request.launches;
+	for (size_t i = 0; i < job->measured_cpu_count; i++)
+		job->total += job->measured_cpus[i].plan.pass_count *
+			      job->request.launches;
 	return rawpmu_job_run(job, run_all, &recording, error) ?:
 		       check_samples(job->result, error);
 }

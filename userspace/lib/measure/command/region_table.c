@@ -44,8 +44,8 @@ static void fill_table(struct rawpmu_regions *regions,
 	table->span = table->count * RAWPMU_REGION_READ_SIZE;
 	table->mask = rawpmu_count_mask(cpu);
 	table->cpu = cpu->cpu;
-	table->has_witness = pass->witness.config != 0;
-	table->witness = rawpmu_rdpmc_index(&pass->witness);
+	table->has_kernel_counter = pass->kernel_counter.config != 0;
+	table->kernel_counter = rawpmu_rdpmc_index(&pass->kernel_counter);
 	for (uint32_t i = 0; i < table->count; i++)
 		table->indexes[RAWPMU_REGION_COUNTERS - table->count + i] =
 			rawpmu_rdpmc_index(&pass->set.counters[i]);

@@ -14,7 +14,7 @@
 #define NOTABLE_SECONDS_A_CPU 0.03
 #define NOTABLE_FRACTION 0.05
 
-/* Each part is a site. */
+/* Each part is a measured CPU. */
 struct counting {
 	struct rawpmu_job *job;
 	size_t pass;
@@ -99,7 +99,8 @@ static enum rawpmu_status read_counters(struct counting *counting,
 	for (size_t i = 0; i < parts; i++)
 		if (has_pass(counting, i) &&
 		    rawpmu_counting_read(job->device, request,
-					 job->sites[i].cpu.cpu, &now[i], error))
+					 job->measured_cpus[i].cpu.cpu, &now[i],
+					 error))
 			return error->status;
 	for (size_t i = 0; i < parts; i++) {
 		if (!has_pass(counting, i))
@@ -135,11 +136,12 @@ static enum rawpmu_status count_command(struct counting *counting,
 			"user", "kernel", "total");
 	if (rawpmu_activity_read(&job->measured, &counting->before, error))
 		return error->status;
-	for (size_t i = 0; i < job->site_count; i++)
+	for (size_t i = 0; i < job->measured_cpu_count; i++)
 		if (has_pass(counting, i) &&
 		    rawpmu_counting_start(
-			    job->device, job->sites[i].cpu.cpu,
-			    &job->sites[i].plan.passes[counting->pass], error))
+			    job->device, job->measured_cpus[i].cpu.cpu,
+			    &job->measured_cpus[i].plan.passes[counting->pass],
+			    error))
 			return error->status;
 	rawpmu_command_start(command);
 	while (rawpmu_command_wait(command, due)) {
@@ -243,7 +245,7 @@ enum rawpmu_status rawpmu_measure_command(struct rawpmu_job *job,
 					  struct rawpmu_error *error)
 {
 	const struct rawpmu_event_choice choice = {
-		.no_riders = true,
+		.no_common_events = true,
 		.split = !job->request.no_split,
 		.one_pass = !job->request.rerun
 	};
@@ -251,17 +253,18 @@ enum rawpmu_status rawpmu_measure_command(struct rawpmu_job *job,
 	enum rawpmu_status status;
 
 	job->result->baseline = RAWPMU_BASELINE_NONE;
-	if (rawpmu_sites_plan(job, choice, error))
+	if (rawpmu_measured_cpus_plan(job, choice, error))
 		return error->status;
-	for (size_t i = 0; i < job->site_count; i++) {
-		uint64_t runs =
-			job->sites[i].plan.pass_count * job->request.samples;
+	for (size_t i = 0; i < job->measured_cpu_count; i++) {
+		uint64_t runs = job->measured_cpus[i].plan.pass_count *
+				job->request.samples;
 
-		if (rawpmu_part_add(job, &job->sites[i], NULL, error))
+		if (rawpmu_part_add(job, &job->measured_cpus[i], NULL, error))
 			return error->status;
 		job->total = runs > job->total ? runs : job->total;
 	}
-	counting.last = calloc(2 * job->site_count + 1, sizeof(*counting.last));
+	counting.last =
+		calloc(2 * job->measured_cpu_count + 1, sizeof(*counting.last));
 	status = counting.last ?
 			 rawpmu_job_run(job, run_all, &counting, error) :
 			 rawpmu_no_memory(error);

@@ -68,8 +68,9 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 		.frame =
 			memory->address + offsetof(struct runner_memory, frame),
 		.has_xsave = has_xsave(),
-		.has_kernel_witness = pass->witness.config != 0,
-		.kernel_witness_index = rawpmu_rdpmc_index(&pass->witness),
+		.has_kernel_witness = pass->kernel_counter.config != 0,
+		.kernel_witness_index =
+			rawpmu_rdpmc_index(&pass->kernel_counter),
 		.count_mask = rawpmu_count_mask(cpu),
 		.counter_count = pass->set.count,
 		.rdpmc_indexes = indexes,

@@ -125,10 +125,10 @@ static enum rawpmu_status warn_of_code(struct rawpmu_job *job,
 	return status;
 }
 
-static enum rawpmu_status add_part(struct rawpmu_job *job,
-				   const struct rawpmu_site *site,
-				   const struct rawpmu_sweep *sweep,
-				   size_t index, struct rawpmu_error *error)
+static enum rawpmu_status
+add_part(struct rawpmu_job *job, const struct rawpmu_measured_cpu *measured_cpu,
+	 const struct rawpmu_sweep *sweep, size_t index,
+	 struct rawpmu_error *error)
 {
 	const struct rawpmu_build *build = &sweep->builds[index];
 	const struct rawpmu_request *request = &job->request;
@@ -141,13 +141,13 @@ static enum rawpmu_status add_part(struct rawpmu_job *job,
 				      build->definition.value) < 0)
 		return rawpmu_no_memory(error);
 	status =
-		rawpmu_routines_fit(request, build, site->cpu.arena_size, error) ?:
-			rawpmu_part_add(job, site, name, error);
+		rawpmu_routines_fit(request, build, measured_cpu->cpu.arena_size, error) ?:
+			rawpmu_part_add(job, measured_cpu, name, error);
 	free(name);
 	if (status)
 		return status;
 	part = &result->parts[result->part_count - 1];
-	if (site != job->sites)
+	if (measured_cpu != job->measured_cpus)
 		part->code = json_incref(result->parts[index].code);
 	else if (request->keep_code && !request->probe &&
 		 rawpmu_listing(request, &sweep->source, build, &part->code,
@@ -188,17 +188,20 @@ static enum rawpmu_status measure_sweep(struct rawpmu_job *job,
 					struct rawpmu_error *error)
 {
 	const struct rawpmu_request *request = &job->request;
-	const struct rawpmu_event_choice choice = { .witness = request->ring };
+	const struct rawpmu_event_choice choice = { .kernel_counter =
+							    request->ring };
 
 	if (rawpmu_sweep_build(request, sweep, error) ||
 	    warn_of_code(job, sweep, error) ||
-	    rawpmu_sites_plan(job, choice, error) ||
+	    rawpmu_measured_cpus_plan(job, choice, error) ||
 	    (request->probe && check_probe(job, error)) ||
 	    (request->partner_assembly && note_partner(job, error)))
 		return error->status;
-	for (size_t site = 0; site < job->site_count; site++)
+	for (size_t measured_cpu = 0; measured_cpu < job->measured_cpu_count;
+	     measured_cpu++)
 		for (size_t i = 0; i < sweep->count; i++)
-			if (add_part(job, &job->sites[site], sweep, i, error))
+			if (add_part(job, &job->measured_cpus[measured_cpu],
+				     sweep, i, error))
 				return error->status;
 	return rawpmu_job_run(job, sample_parts, sweep, error);
 }

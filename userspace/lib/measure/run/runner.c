@@ -16,7 +16,7 @@
 extern const char rawpmu_runner_program[];
 extern const size_t rawpmu_runner_program_size;
 
-#define LAST_WORDS_MS 1000
+#define CRASH_REPORT_MS 1000
 /* Looks at its progress in one time-out. Counting them survives Ctrl-Z. */
 #define LOOKS 4
 #define VECTOR_BREAKPOINT 3
@@ -140,7 +140,7 @@ enum rawpmu_status rawpmu_runner_start(struct rawpmu_runner *runner,
 	if (status || await_turn(runner, RAWPMU_RUNNER_SETUP_MS) == RETURNED)
 		return status;
 
-	rawpmu_child_wait(&runner->child, LAST_WORDS_MS);
+	rawpmu_child_wait(&runner->child, CRASH_REPORT_MS);
 	runner->started = false;
 	if (rawpmu_child_finish(&runner->child, error))
 		return rawpmu_fail(
@@ -154,7 +154,7 @@ static void locate(const struct rawpmu_runner *runner,
 		   struct rawpmu_accident *accident)
 {
 	const struct runner_memory *memory = runner->memory;
-	const struct runner_last_words *words = &memory->last_words;
+	const struct runner_crash *words = &memory->crash;
 	struct rawpmu_fault *fault = &accident->fault;
 
 	*fault = (struct rawpmu_fault){
@@ -200,10 +200,10 @@ enum rawpmu_status rawpmu_runner_take_turn(struct rawpmu_runner *runner,
 		accident.timeout_ms = timeout_ms;
 		kill(runner->child.pid, RUNNER_TIMEOUT_SIGNAL);
 	}
-	rawpmu_child_wait(&runner->child, LAST_WORDS_MS);
+	rawpmu_child_wait(&runner->child, CRASH_REPORT_MS);
 	runner->started = false;
 	rawpmu_child_finish(&runner->child, error);
-	if (turn == DIED && !runner->memory->last_words.signal_number)
+	if (turn == DIED && !runner->memory->crash.signal_number)
 		return explain_exit(&runner->child, "during a sample", error);
 	locate(runner, build, routine, &accident);
 	return rawpmu_explain_accident(&accident, error);
@@ -216,7 +216,7 @@ void rawpmu_runner_stop(struct rawpmu_runner *runner)
 	if (runner->socket >= 0)
 		close(runner->socket);
 	if (runner->started) {
-		rawpmu_child_wait(&runner->child, LAST_WORDS_MS);
+		rawpmu_child_wait(&runner->child, CRASH_REPORT_MS);
 		rawpmu_child_finish(&runner->child, &unused);
 	}
 	if (runner->memory)

@@ -19,11 +19,12 @@ struct readings {
 	unsigned int count;
 };
 
-static uint64_t rider_count(const struct rawpmu_sampler *sampler,
-			    const struct rawpmu_sample *sample,
-			    enum rawpmu_rider rider)
+static uint64_t common_count(const struct rawpmu_sampler *sampler,
+			     const struct rawpmu_sample *sample,
+			     enum rawpmu_common_event common_event)
 {
-	int slot = sampler->part->plan.passes[sampler->pass].riders[rider];
+	int slot = sampler->part->plan.passes[sampler->pass]
+			   .common_events[common_event];
 
 	return slot == RAWPMU_NO_SLOT || (sample->flags & RAWPMU_SAMPLE_VOID) ?
 		       0 :
@@ -66,10 +67,10 @@ static enum rawpmu_status run_body(struct rawpmu_sampler *sampler,
 			const struct rawpmu_sample *sample =
 				(const void *)(sampler->slots + count * size);
 
-			totals->instructions += rider_count(
-				sampler, sample, RAWPMU_RIDER_INSTRUCTIONS);
-			totals->cycles += rider_count(sampler, sample,
-						      RAWPMU_RIDER_CYCLES);
+			totals->instructions += common_count(
+				sampler, sample, RAWPMU_COMMON_INSTRUCTIONS);
+			totals->cycles += common_count(sampler, sample,
+						       RAWPMU_COMMON_CYCLES);
 		}
 	} while (rawpmu_seconds() < end);
 	return RAWPMU_OK;
@@ -86,8 +87,8 @@ static enum rawpmu_status read_clock(struct rawpmu_sampler *sampler,
 
 	if (take(sampler, RAWPMU_ROLE_CLOCK, &count, error))
 		return error->status;
-	cycles = rider_count(sampler, spin, RAWPMU_RIDER_CYCLES);
-	reference = rider_count(sampler, spin, RAWPMU_RIDER_REF_CYCLES) ?:
+	cycles = common_count(sampler, spin, RAWPMU_COMMON_CYCLES);
+	reference = common_count(sampler, spin, RAWPMU_COMMON_REF_CYCLES) ?:
 			    spin->ticks;
 	if (!count || !cycles || !reference)
 		return RAWPMU_OK;

@@ -31,10 +31,10 @@ static struct runner_memory *memory;
 static bool has_object;
 
 /* The measured code may have broken anything, so the sure part comes first. */
-static void say_last_words(int signal_number, siginfo_t *info, void *context)
+static void report_crash(int signal_number, siginfo_t *info, void *context)
 {
 	const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-	struct runner_last_words *words = &memory->last_words;
+	struct runner_crash *words = &memory->crash;
 	Dl_info place;
 
 	__writeeflags(CLEAN_FLAGS);
@@ -63,7 +63,7 @@ static void catch_accidents(void)
 	const int signals[] = { SIGSEGV, SIGBUS,  SIGILL,
 				SIGFPE,	 SIGTRAP, RUNNER_TIMEOUT_SIGNAL };
 	const struct sigaction action = {
-		.sa_sigaction = say_last_words,
+		.sa_sigaction = report_crash,
 		.sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND)
 	};
 	static char stack[SIGNAL_STACK_SIZE];

@@ -23,8 +23,8 @@
 /* Has it say where it is, and exit. */
 #define RUNNER_TIMEOUT_SIGNAL SIGRTMAX
 
-	/* As struct rawpmu_sampling. */
-	struct runner_order {
+/* As struct rawpmu_sampling. */
+struct runner_order {
 	uint32_t entry; /* offset into the text */
 	uint32_t warmup, count, taken;
 	uint32_t sample_size;
@@ -34,7 +34,7 @@
 	uint32_t slots_used, text_used;
 };
 
-struct runner_last_words {
+struct runner_crash {
 	int signal_number; /* 0 while it lives */
 	uint32_t vector, error_code;
 	uint64_t ip, address;
@@ -51,7 +51,7 @@ struct runner_memory {
 	_Alignas(128) struct runner_order order;
 	uint64_t address; /* of this, in the runner */
 	uint64_t object_address; /* what it adds to the shared object's addresses */
-	struct runner_last_words last_words;
+	struct runner_crash crash;
 
 	_Alignas(RUNNER_PAGE_SIZE) uint8_t slots[RUNNER_SLOTS_SIZE];
 	_Alignas(RUNNER_PAGE_SIZE) uint8_t text[]; /* to the end of the file */
