@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
+#include "lib/analysis/derive.h"
 #include "lib/analysis/explain.h"
 #include "lib/stats/uncertainty.h"
 #include "made_up.h"
