@@ -9,8 +9,8 @@ rawpmu-y += $(addprefix module/guard/, arena.o arena_text.o guard.o \
 rawpmu-y += $(addprefix module/pmu/, amd.o claim.o counting.o intel.o \
 	intel_discover.o placeholder.o pmu.o prefetch.o write_watch.o)
 rawpmu-y += $(addprefix module/probe/, probe.o probe_batch.o probe_builtin.o)
-rawpmu-y += $(addprefix module/run/, areas.o buffer.o image.o lane.o partner.o \
-	run.o sampling.o upload.o)
+rawpmu-y += $(addprefix module/run/, areas.o buffer.o image.o partner.o \
+	run.o run_cpu.o sampling.o upload.o)
 
 # objtool decodes every byte of the arena, at about 200 MB of memory a MiB.
 RAWPMU_ARENA_KB ?= 1024

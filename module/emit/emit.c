@@ -86,13 +86,13 @@ static void write_gate(struct emitter *e, __u64 mask)
 	put(&e->a, WRMSR);
 }
 
-static void read_witness(struct emitter *e)
+static void read_disturbances(struct emitter *e)
 {
-	if (e->harness->witness_msr) {
-		set_reg(&e->a, RCX, e->harness->witness_msr);
+	if (e->harness->smi_msr) {
+		set_reg(&e->a, RCX, e->harness->smi_msr);
 		put(&e->a, RDMSR);
-	} else if (e->harness->has_kernel_witness) {
-		set_reg(&e->a, RCX, e->harness->kernel_witness_index);
+	} else if (e->harness->has_kernel_counter) {
+		set_reg(&e->a, RCX, e->harness->kernel_counter_index);
 		put(&e->a, RDPMC);
 	} else {
 		set_reg(&e->a, RAX, 0);
@@ -100,17 +100,17 @@ static void read_witness(struct emitter *e)
 }
 
 /* Kept inverted, so that LEA can subtract it without touching the flags. */
-static void remember_witness(struct emitter *e)
+static void save_disturbances(struct emitter *e)
 {
-	read_witness(e);
+	read_disturbances(e);
 	put(&e->a, NOT_RAX);
-	op_memory(&e->a, OP_STORE, RAX, FRAME(e, not_witness));
+	op_memory(&e->a, OP_STORE, RAX, FRAME(e, inverted_disturbances));
 }
 
-static void jump_if_witness_changed(struct emitter *e, __u64 target)
+static void jump_if_disturbed(struct emitter *e, __u64 target)
 {
-	read_witness(e);
-	op_memory(&e->a, OP_LOAD, RCX, FRAME(e, not_witness));
+	read_disturbances(e);
+	op_memory(&e->a, OP_LOAD, RCX, FRAME(e, inverted_disturbances));
 	put(&e->a, LEA_RCX_RCX_RAX_1);
 	put(&e->a, JRCXZ_OVER_A_JUMP);
 	jump(&e->a, target);
@@ -140,7 +140,7 @@ static void emit_entry(struct emitter *e)
 	op_memory(a, OP_STORE, RSP, FRAME(e, caller_rsp));
 	/* No witness inverts to 0, so each batch begins by resynchronising. */
 	set_reg(a, RAX, 0);
-	op_memory(a, OP_STORE, RAX, FRAME(e, not_witness));
+	op_memory(a, OP_STORE, RAX, FRAME(e, inverted_disturbances));
 }
 
 static void emit_reset(struct emitter *e)
@@ -177,9 +177,9 @@ static void emit_opening(struct emitter *e)
 
 	e->check = a->at;
 	if (harness->gate_msr)
-		jump_if_witness_changed(e, e->resync);
+		jump_if_disturbed(e, e->resync);
 	else
-		remember_witness(e);
+		save_disturbances(e);
 	put(a, LFENCE); /* init must not run on into the TSC's interval */
 	put(a, RDTSC);
 	store_edx_eax(a, FRAME(e, tsc));
@@ -275,15 +275,15 @@ static void emit_next_sample(struct emitter *e)
 {
 	struct assembler *a = &e->a;
 	__u64 slot_size = rawpmu_sample_size(e->harness->counter_count);
-	__u64 flag = e->harness->has_kernel_witness ? RAWPMU_SAMPLE_KERNEL_RAN :
+	__u64 flag = e->harness->has_kernel_counter ? RAWPMU_SAMPLE_KERNEL_RAN :
 						      RAWPMU_SAMPLE_SMI;
 
 	/* RBX is the sample's batch, and above it the flags. */
 	op_memory(a, OP_LOAD, RBX, FRAME(e, batch));
 	put(a, LFENCE); /* the witness vouches for the reads before it */
-	read_witness(e);
+	read_disturbances(e);
 	put(a, NOT_RAX);
-	op_memory(a, OP_CMP, RAX, FRAME(e, not_witness));
+	op_memory(a, OP_CMP, RAX, FRAME(e, inverted_disturbances));
 	jump_if(a, IF_ZERO, e->stamp);
 	set_reg(a, RAX, flag << 32);
 	op_reg(a, OP_OR, RBX, RAX);
@@ -312,7 +312,7 @@ static void emit_finish(struct emitter *e)
 static void emit_resync(struct emitter *e)
 {
 	e->resync = e->a.at;
-	remember_witness(e);
+	save_disturbances(e);
 	write_gate(e, 0);
 	read_counters(e, FRAME(e, before));
 	jump(&e->a, e->check);

@@ -22,7 +22,7 @@ struct rawpmu_frame {
 	/* Private to the emitted code. */
 	__u64 caller_rsp;
 	__u64 init_rax, init_rcx, init_rdx;
-	__u64 not_witness;
+	__u64 inverted_disturbances;
 	__u64 tsc;
 	__u64 before[RAWPMU_MAX_COUNTERS];
 	__u64 after[RAWPMU_MAX_COUNTERS];
@@ -36,10 +36,10 @@ struct rawpmu_harness {
 	__u32 gate_msr;
 	__u64 gate_mask;
 	/* A register whose low half changes with an SMI, or 0. */
-	__u32 witness_msr;
+	__u32 smi_msr;
 	/* In its place at ring 3: a counter of the kernel's instructions. */
-	int has_kernel_witness;
-	__u32 kernel_witness_index;
+	int has_kernel_counter;
+	__u32 kernel_counter_index;
 	__u64 count_mask;
 	__u32 counter_count;
 	const __u32 *rdpmc_indexes;

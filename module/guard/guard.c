@@ -309,9 +309,9 @@ void rawpmu_guard_run(struct rawpmu_guard *guard, const void *entry,
 					    .last_nmi = guard->last_nmi };
 	if (guard->abandoned &&
 	    software_interrupt_size(guard->nmi_ip, X86_TRAP_NMI))
-		is_int_2 = !rawpmu_nmi_hand_on_if_real();
+		is_int_2 = !rawpmu_nmi_forward_if_real();
 	else if (guard->first_nmi)
-		rawpmu_nmi_hand_on();
+		rawpmu_nmi_forward();
 
 	if (guard->vector != GUARD_NONE) {
 		if (guard->vector == X86_TRAP_MC && machine_check_in_progress())

@@ -42,7 +42,7 @@ SYM_FUNC_START(rawpmu_guard_call)
 	call	*%rsi
 
 	/* A time-out restarts this, so until the LIDT it must bear repeating. */
-.Lland:
+.Lreturn:
 	mov	GUARD_KERNEL_RSP(%rbx), %rsp
 	pushq	(%rsp)
 	popf
@@ -96,7 +96,7 @@ SYM_INNER_LABEL(rawpmu_guard_stubs, SYM_L_GLOBAL)
 	mov	%rcx, GUARD_ERROR_CODE(%rbx)
 	/* The vector goes last, so that a time-out leaves no half a record. */
 1:	mov	%rax, GUARD_VECTOR(%rbx)
-	jmp	.Lland
+	jmp	.Lreturn
 
 	/*
 	 * Notes the time and lets the code go on: to abandon a sample half-way
@@ -140,6 +140,6 @@ SYM_INNER_LABEL(rawpmu_guard_nmi, SYM_L_GLOBAL)
 	mov	NMI_STACKED_IP(%rbx), %rax
 	mov	%rax, GUARD_NMI_IP(%rbx)
 	movq	$1, GUARD_ABANDONED(%rbx)
-	jmp	.Lland
+	jmp	.Lreturn
 SYM_FUNC_END(rawpmu_guard_call)
 STACK_FRAME_NON_STANDARD rawpmu_guard_call

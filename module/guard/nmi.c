@@ -16,12 +16,13 @@
 
 static DEFINE_PER_CPU(atomic_t, expected);
 static DEFINE_PER_CPU(unsigned int, arrivals);
-static DEFINE_PER_CPU(bool, probing);
+static DEFINE_PER_CPU(bool, testing_if_blocked);
 
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	this_cpu_inc(arrivals);
-	if (atomic_xchg(this_cpu_ptr(&expected), 0) || this_cpu_read(probing))
+	if (atomic_xchg(this_cpu_ptr(&expected), 0) ||
+	    this_cpu_read(testing_if_blocked))
 		return NMI_HANDLED;
 	return NMI_DONE;
 }
@@ -58,7 +59,7 @@ unsigned int rawpmu_nmi_arrivals(void)
 	return this_cpu_read(arrivals);
 }
 
-static bool arrives(unsigned int arrivals_before)
+static bool wait_for_nmi(unsigned int arrivals_before)
 {
 	unsigned int waited;
 
@@ -71,31 +72,31 @@ static bool arrives(unsigned int arrivals_before)
 }
 
 /* NMIs are blocked until an IRET. Waiting keeps it out of the next batch. */
-static void unblock_and_await(unsigned int arrivals_before)
+static void unblock_and_wait(unsigned int arrivals_before)
 {
 	iret_to_self();
-	arrives(arrivals_before);
+	wait_for_nmi(arrivals_before);
 }
 
-void rawpmu_nmi_hand_on(void)
+void rawpmu_nmi_forward(void)
 {
 	unsigned int before = this_cpu_read(arrivals);
 
 	raise_nmi(smp_processor_id());
-	unblock_and_await(before);
+	unblock_and_wait(before);
 }
 
 /* A real NMI blocks the next, and INT 2 does not. */
-bool rawpmu_nmi_hand_on_if_real(void)
+bool rawpmu_nmi_forward_if_real(void)
 {
 	unsigned int before = this_cpu_read(arrivals);
 	bool blocked;
 
-	this_cpu_write(probing, true);
+	this_cpu_write(testing_if_blocked, true);
 	raise_nmi(smp_processor_id());
-	blocked = !arrives(before);
-	this_cpu_write(probing, false);
+	blocked = !wait_for_nmi(before);
+	this_cpu_write(testing_if_blocked, false);
 	if (blocked)
-		unblock_and_await(before);
+		unblock_and_wait(before);
 	return blocked;
 }

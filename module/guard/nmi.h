@@ -14,8 +14,8 @@ bool rawpmu_nmi_is_pending(unsigned int cpu);
 unsigned int rawpmu_nmi_arrivals(void);
 
 /* Both give the kernel the NMI that the guard caught. Interrupts are off. */
-void rawpmu_nmi_hand_on(void);
+void rawpmu_nmi_forward(void);
 /* For one that may have been INT 2, and has had no IRET. False if it was. */
-bool rawpmu_nmi_hand_on_if_real(void);
+bool rawpmu_nmi_forward_if_real(void);
 
 #endif

@@ -33,7 +33,7 @@ struct rawpmu_caps {
 	u32 overflow_msr;
 	u32 overflow_clear_msr;
 	u64 frozen_bit; /* in overflow_msr: no counter runs */
-	u32 sampling_msr; /* not 0 in it, and counters get reloaded */
+	u32 pebs_enable_msr; /* not 0 in it, and counters get reloaded */
 	u32 smi_count_msr;
 	u32 prefetch_msr;
 	u32 prefetch_bits; /* those that disable a prefetcher on some model */

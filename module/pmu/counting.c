@@ -17,10 +17,10 @@
 #include "pmu.h"
 
 /* Twice what a merged pair on AMD can count in a second: 255 a cycle at 6 GHz. */
-#define MOST_A_SECOND_LOG2 42
+#define MAX_COUNT_RATE_LOG2 42
 #define LONGEST_READ_INTERVAL (600 * HZ)
 
-struct tally {
+struct cpu_counts {
 	struct rawpmu_program program;
 	u64 last[RAWPMU_MAX_COUNTERS];
 	u64 start_tsc;
@@ -30,69 +30,69 @@ struct tally {
 static void read_before_wrap(struct work_struct *work);
 
 static DECLARE_DELAYED_WORK(wrap_work, read_before_wrap);
-static DEFINE_MUTEX(tally_lock); /* against wrap_work */
-static struct tally __percpu *tallies __ro_after_init;
+static DEFINE_MUTEX(counts_lock); /* against wrap_work */
+static struct cpu_counts __percpu *all_counts __ro_after_init;
 static struct cpumask running;
-static struct cpumask named; /* by the call in progress */
+static struct cpumask requested; /* by the call in progress */
 
 int __init rawpmu_counting_init(void)
 {
-	tallies = alloc_percpu(struct tally);
-	return tallies ? 0 : -ENOMEM;
+	all_counts = alloc_percpu(struct cpu_counts);
+	return all_counts ? 0 : -ENOMEM;
 }
 
 void rawpmu_counting_exit(void)
 {
-	free_percpu(tallies);
+	free_percpu(all_counts);
 }
 
 /* Adds what was counted since the last reading to `sums`, if given. */
-static void read_counters(struct tally *tally, u64 *sums)
+static void read_counters(struct cpu_counts *counts, u64 *sums)
 {
 	u64 mask = rawpmu_count_mask(rawpmu_pmu_caps(smp_processor_id()));
 	unsigned int i;
 
-	for (i = 0; i < tally->program.counter_count; i++) {
-		u64 now = rawpmu_counter_read(tally->program.rdpmc_indexes[i]);
-		u64 growth = (now - tally->last[i]) & mask;
+	for (i = 0; i < counts->program.counter_count; i++) {
+		u64 now = rawpmu_counter_read(counts->program.rdpmc_indexes[i]);
+		u64 growth = (now - counts->last[i]) & mask;
 
-		tally->last[i] = now;
+		counts->last[i] = now;
 		if (!sums)
 			continue;
 		sums[i] += growth;
 		/* It went backwards, by a write that the watch cannot see. */
 		if (growth > mask - mask / 4)
-			tally->total.flags |= RAWPMU_SAMPLE_TAMPERED;
+			counts->total.flags |= RAWPMU_SAMPLE_TAMPERED;
 	}
 }
 
 static void start_here(void *unused)
 {
-	struct tally *tally = this_cpu_ptr(tallies);
+	struct cpu_counts *counts = this_cpu_ptr(all_counts);
 
-	tally->total = (struct rawpmu_snapshot){ .cpu = smp_processor_id() };
+	counts->total = (struct rawpmu_snapshot){ .cpu = smp_processor_id() };
 	rawpmu_pmu_close_gate(); /* again, in case of an SMI */
-	read_counters(tally, NULL);
-	tally->start_tsc = rdtsc_ordered();
+	read_counters(counts, NULL);
+	counts->start_tsc = rdtsc_ordered();
 	rawpmu_pmu_open_gate();
 }
 
 static void read_here(void *stop)
 {
-	struct tally *tally = this_cpu_ptr(tallies);
+	struct cpu_counts *counts = this_cpu_ptr(all_counts);
 
 	if (stop)
 		rawpmu_pmu_close_gate();
-	tally->total.ticks = rdtsc_ordered() - tally->start_tsc;
-	read_counters(tally, tally->total.counts);
+	counts->total.ticks = rdtsc_ordered() - counts->start_tsc;
+	read_counters(counts, counts->total.counts);
 	if (rawpmu_pmu_was_tampered_with())
-		tally->total.flags |= RAWPMU_SAMPLE_TAMPERED;
+		counts->total.flags |= RAWPMU_SAMPLE_TAMPERED;
 }
 
 static void schedule_wrap_work(void)
 {
 	u64 mask = rawpmu_count_mask(&rawpmu_load_caps);
-	u64 interval = (mask >> (MOST_A_SECOND_LOG2 - 10)) * HZ >> 10;
+	u64 interval = (mask >> (MAX_COUNT_RATE_LOG2 - 10)) * HZ >> 10;
 
 	queue_delayed_work(system_unbound_wq, &wrap_work,
 			   clamp_t(u64, interval, 1, LONGEST_READ_INTERVAL));
@@ -100,15 +100,15 @@ static void schedule_wrap_work(void)
 
 static void read_before_wrap(struct work_struct *work)
 {
-	mutex_lock(&tally_lock);
+	mutex_lock(&counts_lock);
 	if (!cpumask_empty(&running)) {
 		on_each_cpu_mask(&running, read_here, NULL, true);
 		schedule_wrap_work();
 	}
-	mutex_unlock(&tally_lock);
+	mutex_unlock(&counts_lock);
 }
 
-/* Returns the list, to be freed, with the same CPUs in `named`. */
+/* Returns the list, to be freed, with the same CPUs in `requested`. */
 static u32 *get_cpus(struct rawpmu_head *head, const u64 *pointer,
 		     const u32 *count, const u32 *reserved)
 {
@@ -123,10 +123,10 @@ static u32 *get_cpus(struct rawpmu_head *head, const u64 *pointer,
 	if (IS_ERR(cpus))
 		return cpus;
 
-	cpumask_clear(&named);
+	cpumask_clear(&requested);
 	for (i = 0; i < *count && !err; i++) {
 		err = rawpmu_pmu_check_cpu(cpus[i], head);
-		if (!err && cpumask_test_and_set_cpu(cpus[i], &named))
+		if (!err && cpumask_test_and_set_cpu(cpus[i], &requested))
 			err = rawpmu_refuse_invalid(head, pointer);
 	}
 	if (err) {
@@ -145,7 +145,7 @@ int rawpmu_counting_check_idle(unsigned int cpu, struct rawpmu_head *head)
 
 static int take_cpu(unsigned int cpu, struct rawpmu_start *arg)
 {
-	struct rawpmu_program *program = &per_cpu_ptr(tallies, cpu)->program;
+	struct rawpmu_program *program = &per_cpu_ptr(all_counts, cpu)->program;
 	int err;
 
 	err = rawpmu_counting_check_idle(cpu, &arg->head);
@@ -170,31 +170,31 @@ int rawpmu_counting_start(struct rawpmu_head *head)
 	for (taken = 0; taken < arg->cpu_count; taken++) {
 		err = take_cpu(cpus[taken], arg);
 		if (err)
-			goto err_give_back;
+			goto err_restore;
 	}
 	kfree(cpus);
 
-	mutex_lock(&tally_lock);
-	cpumask_or(&running, &running, &named);
+	mutex_lock(&counts_lock);
+	cpumask_or(&running, &running, &requested);
 	schedule_wrap_work();
-	on_each_cpu_mask(&named, start_here, NULL, true);
-	mutex_unlock(&tally_lock);
+	on_each_cpu_mask(&requested, start_here, NULL, true);
+	mutex_unlock(&counts_lock);
 	return 0;
 
-err_give_back:
+err_restore:
 	while (taken--)
-		rawpmu_pmu_give_back(cpus[taken]);
+		rawpmu_pmu_restore(cpus[taken]);
 	kfree(cpus);
 	return err;
 }
 
-static void give_back_named(void)
+static void restore_requested(void)
 {
 	unsigned int cpu;
 
-	for_each_cpu(cpu, &named)
-		rawpmu_pmu_give_back(cpu);
-	cpumask_andnot(&running, &running, &named);
+	for_each_cpu(cpu, &requested)
+		rawpmu_pmu_restore(cpu);
+	cpumask_andnot(&running, &running, &requested);
 }
 
 static int read_cpus(struct rawpmu_head *head, bool stop)
@@ -218,15 +218,16 @@ static int read_cpus(struct rawpmu_head *head, bool stop)
 	if (err)
 		goto out;
 
-	mutex_lock(&tally_lock);
-	on_each_cpu_mask(&named, read_here, stop ? &stop : NULL, true);
+	mutex_lock(&counts_lock);
+	on_each_cpu_mask(&requested, read_here, stop ? &stop : NULL, true);
 	if (stop)
-		give_back_named();
+		restore_requested();
 	for (i = 0; i < arg->cpu_count && !err; i++)
-		if (copy_to_user(&out[i], &per_cpu_ptr(tallies, cpus[i])->total,
+		if (copy_to_user(&out[i],
+				 &per_cpu_ptr(all_counts, cpus[i])->total,
 				 sizeof(*out)))
 			err = -EFAULT;
-	mutex_unlock(&tally_lock);
+	mutex_unlock(&counts_lock);
 out:
 	kfree(cpus);
 	return err;
@@ -245,6 +246,6 @@ int rawpmu_counting_stop(struct rawpmu_head *head)
 void rawpmu_counting_stop_all(void)
 {
 	cancel_delayed_work_sync(&wrap_work);
-	cpumask_copy(&named, &running);
-	give_back_named();
+	cpumask_copy(&requested, &running);
+	restore_requested();
 }

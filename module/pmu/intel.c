@@ -154,8 +154,8 @@ static int intel_encode(const struct rawpmu_caps *caps,
 					    0);
 	}
 
-	if (caps->sampling_msr)
-		rawpmu_msr_list_add(controls, caps->sampling_msr, 0);
+	if (caps->pebs_enable_msr)
+		rawpmu_msr_list_add(controls, caps->pebs_enable_msr, 0);
 	for (i = 0; i < fls(info->general_mask); i++) {
 		if (!(info->general_mask & BIT(i)) ||
 		    (microcode_borrows(info, i) && !selects[i]))

@@ -168,7 +168,7 @@ static void find_other_registers(struct rawpmu_caps *caps)
 		caps->frozen_bit = STATUS_COUNTERS_FROZEN;
 	if (boot_cpu_has(X86_FEATURE_PEBS) &&
 	    rawpmu_msr_exists(MSR_IA32_PEBS_ENABLE))
-		caps->sampling_msr = MSR_IA32_PEBS_ENABLE;
+		caps->pebs_enable_msr = MSR_IA32_PEBS_ENABLE;
 	/* A hypervisor counts its own virtual SMIs, and not the host's. */
 	if (version >= 3 && !boot_cpu_has(X86_FEATURE_HYPERVISOR) &&
 	    rawpmu_msr_exists(MSR_SMI_COUNT))

@@ -23,7 +23,7 @@ struct cpu_pmu {
 	bool present;
 
 	/* For the length of a claim. */
-	bool may_be_taken;
+	bool skip_busy_check;
 	u32 foreign_writes;
 	u32 foreign_msr;
 
@@ -188,7 +188,7 @@ void rawpmu_pmu_begin_claim(bool force)
 	for_each_possible_cpu(cpu) {
 		struct cpu_pmu *pmu = per_cpu_ptr(pmus, cpu);
 
-		pmu->may_be_taken = force;
+		pmu->skip_busy_check = force;
 		WRITE_ONCE(pmu->foreign_writes, 0);
 		WRITE_ONCE(pmu->foreign_msr, 0);
 	}
@@ -324,13 +324,13 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	if (msr)
 		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
 	/* With perf locked out, a counter that starts later is tampering. */
-	for (i = 0; i < pmu->saved.count && !pmu->may_be_taken; i++)
+	for (i = 0; i < pmu->saved.count && !pmu->skip_busy_check; i++)
 		if (rawpmu_backend->shows_other_user(&pmu->caps,
 						     &pmu->saved.entries[i]))
 			return rawpmu_refuse(head, RAWPMU_REASON_COUNTER_BUSY,
 					     pmu->saved.entries[i].msr);
 	if (rawpmu_claim_state() == RAWPMU_STATE_EXCLUSIVE)
-		pmu->may_be_taken = true;
+		pmu->skip_busy_check = true;
 	if (pmu->saved_overflows & pmu->caps.frozen_bit)
 		return rawpmu_refuse(head, RAWPMU_REASON_FROZEN,
 				     pmu->caps.overflow_clear_msr);
@@ -354,33 +354,33 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	return 0;
 }
 
-struct taking {
+struct take_call {
 	struct rawpmu_head *head;
 	int err;
 };
 
 static void take_this_cpu(void *data)
 {
-	struct taking *taking = data;
+	struct take_call *call = data;
 
-	taking->err = save_and_program(this_cpu_ptr(pmus), taking->head);
+	call->err = save_and_program(this_cpu_ptr(pmus), call->head);
 }
 
 int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
 		    struct rawpmu_head *head)
 {
-	struct taking taking = { .head = head };
+	struct take_call call = { .head = head };
 	int err;
 
 	err = program->prefetchers_off ? rawpmu_prefetch_permit(head) : 0;
 	if (err)
 		return err;
 	per_cpu_ptr(pmus, cpu)->program = *program;
-	err = smp_call_function_single(cpu, take_this_cpu, &taking, 1);
-	return err ?: taking.err;
+	err = smp_call_function_single(cpu, take_this_cpu, &call, 1);
+	return err ?: call.err;
 }
 
-void rawpmu_pmu_give_back(unsigned int cpu)
+void rawpmu_pmu_restore(unsigned int cpu)
 {
 	smp_call_function_single(cpu, restore_registers, NULL, 1);
 }

@@ -35,7 +35,7 @@ int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
 /* Saves the CPU's registers and programs them, leaving the gate closed. */
 int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
 		    struct rawpmu_head *head);
-void rawpmu_pmu_give_back(unsigned int cpu);
+void rawpmu_pmu_restore(unsigned int cpu);
 
 /* These act on the calling CPU, which is taken, with preemption off. */
 void rawpmu_pmu_open_gate(void);

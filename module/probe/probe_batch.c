@@ -12,19 +12,17 @@
 #include "probe.h"
 
 /* All that shows whether anything else ran on this CPU. */
-struct witnesses {
+struct interrupt_counts {
 	u32 smis;
 	unsigned int nmis;
 	unsigned long device_interrupts;
 	irq_cpustat_t other_interrupts;
 };
 
-static void hear_witnesses(const struct rawpmu_harness *harness,
-			   struct witnesses *now)
+static void read_interrupt_counts(const struct rawpmu_harness *harness,
+				  struct interrupt_counts *now)
 {
-	now->smis = harness->witness_msr ?
-			    rawpmu_msr_read(harness->witness_msr) :
-			    0;
+	now->smis = harness->smi_msr ? rawpmu_msr_read(harness->smi_msr) : 0;
 	now->nmis = rawpmu_nmi_arrivals();
 	now->device_interrupts = this_cpu_read(kstat.irqs_sum);
 	memcpy(&now->other_interrupts, this_cpu_ptr(&irq_stat),
@@ -32,12 +30,12 @@ static void hear_witnesses(const struct rawpmu_harness *harness,
 }
 
 static u16 flags_since(const struct rawpmu_harness *harness,
-		       const struct witnesses *before)
+		       const struct interrupt_counts *before)
 {
-	struct witnesses now;
+	struct interrupt_counts now;
 	u16 flags = 0;
 
-	hear_witnesses(harness, &now);
+	read_interrupt_counts(harness, &now);
 	if (now.smis != before->smis)
 		flags |= RAWPMU_SAMPLE_SMI;
 	if (now.nmis != before->nmis)
@@ -112,14 +110,14 @@ void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
 {
 	u64 deadline = rawpmu_batch_deadline();
 	struct rawpmu_sample *sample;
-	struct witnesses before;
+	struct interrupt_counts before;
 
 	if (!probe->needs_interrupts)
 		local_irq_disable();
 	do {
 		sample = rawpmu_batch_slot(batch, batch->taken);
 		do {
-			hear_witnesses(harness, &before);
+			read_interrupt_counts(harness, &before);
 		} while (shut_gate_left_open(harness));
 		take_sample(probe, calls, harness, sample);
 		sample->flags = flags_since(harness, &before);

@@ -11,7 +11,7 @@
 #include "partner.h"
 
 /* Real-time throttling leaves an ordinary thread some time in every second. */
-#define PATIENCE (3 * HZ)
+#define TURN_TIMEOUT (3 * HZ)
 
 enum turn {
 	TURN_OVER,
@@ -36,7 +36,7 @@ static void run_once(struct rawpmu_run *run)
 				      .sample_size = sizeof(unused),
 				      .wanted = 1 };
 
-	rawpmu_lane_run(&run->partner, &run->partner_layout, &batch);
+	rawpmu_run_cpu_execute(&run->partner, &run->partner_layout, &batch);
 	last_outcome = batch.outcome;
 	last_outcome.fault.flags |= RAWPMU_FAULT_PARTNER;
 	switches_before += switches_of(current);
@@ -64,24 +64,24 @@ static int serve_turns(void *data)
 
 int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 {
-	struct rawpmu_lane *lane = &run->partner;
+	struct rawpmu_run_cpu *run_cpu = &run->partner;
 	int err;
 
 	/* Spinning on the partner's CPU would only keep it waiting. */
-	err = rawpmu_lane_pin(&run->measured, current);
+	err = rawpmu_run_cpu_pin(&run->measured, current);
 	if (err)
 		return err;
 
-	err = rawpmu_timeout_start(&lane->timeout, lane->cpu, run->measured.cpu,
-				   timeout_ms);
+	err = rawpmu_timeout_start(&run_cpu->timeout, run_cpu->cpu,
+				   run->measured.cpu, timeout_ms);
 	if (err)
 		return err;
 	thread = kthread_create(serve_turns, run, "rawpmu-partner");
 	if (IS_ERR(thread)) {
-		rawpmu_timeout_stop(&lane->timeout);
+		rawpmu_timeout_stop(&run_cpu->timeout);
 		return PTR_ERR(thread);
 	}
-	kthread_bind(thread, lane->cpu);
+	kthread_bind(thread, run_cpu->cpu);
 	wake_up_process(thread);
 	return 0;
 }
@@ -89,7 +89,7 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 void rawpmu_partner_stop(struct rawpmu_run *run)
 {
 	/* It must run in order to stop, and its own CPU may be taken. */
-	rawpmu_lane_pin(&run->measured, thread);
+	rawpmu_run_cpu_pin(&run->measured, thread);
 	kthread_stop(thread);
 	rawpmu_timeout_stop(&run->partner.timeout);
 }
@@ -99,7 +99,7 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 			     struct rawpmu_outcome *outcome,
 			     struct rawpmu_head *head)
 {
-	unsigned long deadline = jiffies + PATIENCE;
+	unsigned long deadline = jiffies + TURN_TIMEOUT;
 
 	switches_before = switches_of(current);
 	/* Both pair with serve_turns(). */
@@ -112,7 +112,7 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 					     run->partner.cpu);
 		/* A refused attempt at hotplug has still pushed it away. */
 		if (task_cpu(thread) != run->partner.cpu)
-			rawpmu_lane_pin(&run->partner, thread);
+			rawpmu_run_cpu_pin(&run->partner, thread);
 		cpu_relax();
 		cond_resched();
 	}

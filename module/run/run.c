@@ -74,7 +74,7 @@ static void describe_harness(const struct rawpmu_prepare *arg)
 		.gate_msr = gate_msr,
 		.gate_mask = run.program.gate_mask,
 		/* Failing a count, an SMI shows as a gate that stands open. */
-		.witness_msr = caps->smi_count_msr ?: gate_msr,
+		.smi_msr = caps->smi_count_msr ?: gate_msr,
 		.count_mask = rawpmu_count_mask(caps),
 		.counter_count = run.program.counter_count,
 		.rdpmc_indexes = run.program.rdpmc_indexes,
@@ -148,9 +148,9 @@ int rawpmu_run_prepare(struct rawpmu_head *head)
 		return err;
 
 	run.measured.cpu = arg->cpu;
-	run.of_probes = head->flags & RAWPMU_PREPARE_PROBES;
+	run.uses_probes = head->flags & RAWPMU_PREPARE_PROBES;
 	describe_harness(arg);
-	err = run.of_probes ? select_probes(arg) : rawpmu_upload(&run, arg);
+	err = run.uses_probes ? select_probes(arg) : rawpmu_upload(&run, arg);
 	if (err)
 		goto err_discard;
 	err = create_buffer(arg);

@@ -3,11 +3,11 @@
 #define RAWPMU_RUN_H
 
 #include "../pmu/backend.h"
-#include "lane.h"
+#include "run_cpu.h"
 
 /* What PREPARE has set up. It belongs to the owner of the claim. */
 struct rawpmu_run {
-	struct rawpmu_lane measured;
+	struct rawpmu_run_cpu measured;
 	struct rawpmu_program program;
 	struct rawpmu_harness harness;
 	unsigned int routine_count;
@@ -16,7 +16,7 @@ struct rawpmu_run {
 	u32 sample_size;
 	u32 batches;
 
-	bool of_probes;
+	bool uses_probes;
 	u32 probe_calls[RAWPMU_MAX_ROUTINES];
 
 	/* For uploaded code. */
@@ -24,7 +24,7 @@ struct rawpmu_run {
 	void *areas[RAWPMU_AREAS];
 	u32 partnered_routines; /* a bit for each */
 	struct rawpmu_layout partner_layout;
-	struct rawpmu_lane partner;
+	struct rawpmu_run_cpu partner;
 };
 
 int rawpmu_run_prepare(struct rawpmu_head *head);

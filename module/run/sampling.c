@@ -59,7 +59,7 @@ static int run_batch(struct rawpmu_run *run, unsigned int routine,
 	bool tampered;
 	int err;
 
-	err = rawpmu_lane_enter(&run->measured);
+	err = rawpmu_run_cpu_enter(&run->measured);
 	if (err)
 		return err;
 	if (!run->harness.gate_msr)
@@ -68,7 +68,8 @@ static int run_batch(struct rawpmu_run *run, unsigned int routine,
 		rawpmu_probe_run(probe, run->probe_calls[routine],
 				 &run->harness, batch);
 	else
-		rawpmu_lane_run(&run->measured, &run->layouts[routine], batch);
+		rawpmu_run_cpu_execute(&run->measured, &run->layouts[routine],
+				       batch);
 	tampered = rawpmu_pmu_was_tampered_with();
 	preempt_enable();
 	flag_samples(batch, tampered);
@@ -83,7 +84,7 @@ static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
 	const struct rawpmu_probe *probe;
 	int ret;
 
-	if (run->of_probes) {
+	if (run->uses_probes) {
 		probe = rawpmu_probe_lock(routine);
 		ret = probe ? run_batch(run, routine, probe, batch) :
 			      rawpmu_refuse(&arg->head, RAWPMU_REASON_NO_PROBE,
@@ -163,11 +164,11 @@ static int take_guarded_batches(struct rawpmu_run *run,
 				struct rawpmu_sampling *arg)
 {
 	bool partnered = is_partnered(run, arg->routine);
-	struct rawpmu_lane *lane = &run->measured;
+	struct rawpmu_run_cpu *run_cpu = &run->measured;
 	int err;
 
-	err = rawpmu_timeout_start(&lane->timeout, lane->cpu,
-				   rawpmu_timeout_pick_watcher(lane->cpu),
+	err = rawpmu_timeout_start(&run_cpu->timeout, run_cpu->cpu,
+				   rawpmu_timeout_pick_watcher(run_cpu->cpu),
 				   arg->timeout_ms);
 	if (err)
 		return err;
@@ -178,7 +179,7 @@ static int take_guarded_batches(struct rawpmu_run *run,
 	if (partnered)
 		rawpmu_partner_stop(run);
 out:
-	rawpmu_timeout_stop(&lane->timeout);
+	rawpmu_timeout_stop(&run_cpu->timeout);
 	return err;
 }
 
@@ -188,8 +189,8 @@ static int check_request(const struct rawpmu_run *run,
 	struct rawpmu_head *head = &arg->head;
 	int err;
 
-	err = run && run->of_probes ? rawpmu_may_count(head) :
-				      rawpmu_may_run_code(head);
+	err = run && run->uses_probes ? rawpmu_may_count(head) :
+					rawpmu_may_run_code(head);
 	if (err)
 		return err;
 	if (!run)
@@ -226,9 +227,9 @@ int rawpmu_sample(struct rawpmu_head *head)
 	err = rawpmu_pmu_take(run->measured.cpu, &run->program, head);
 	if (err)
 		goto out_affinity;
-	err = run->of_probes ? take_batches(run, arg) :
-			       take_guarded_batches(run, arg);
-	rawpmu_pmu_give_back(run->measured.cpu);
+	err = run->uses_probes ? take_batches(run, arg) :
+				 take_guarded_batches(run, arg);
+	rawpmu_pmu_restore(run->measured.cpu);
 out_affinity:
 	if (!cpumask_equal(affinity, &current->cpus_mask))
 		set_cpus_allowed_ptr(current, affinity);

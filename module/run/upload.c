@@ -138,16 +138,18 @@ static int fill_arena(struct rawpmu_run *run, struct rawpmu_prepare *arg)
 	return err;
 }
 
-static int equip_lane(const struct rawpmu_run *run, struct rawpmu_lane *lane)
+static int set_up_run_cpu(const struct rawpmu_run *run,
+			  struct rawpmu_run_cpu *run_cpu)
 {
 	unsigned int i;
 
-	rawpmu_frame_init(&lane->frame);
+	rawpmu_frame_init(&run_cpu->frame);
 	for (i = 0; i < RAWPMU_AREAS; i++)
-		lane->frame.areas[i] =
+		run_cpu->frame.areas[i] =
 			(unsigned long)run->areas[i] + RAWPMU_AREA_SIZE / 2;
-	lane->guard = rawpmu_guard_create(lane->cpu, &lane->timeout.progress);
-	return lane->guard ? 0 : -ENOMEM;
+	run_cpu->guard =
+		rawpmu_guard_create(run_cpu->cpu, &run_cpu->timeout.progress);
+	return run_cpu->guard ? 0 : -ENOMEM;
 }
 
 static int allocate_memory(struct rawpmu_run *run)
@@ -160,9 +162,9 @@ static int allocate_memory(struct rawpmu_run *run)
 		if (!run->areas[i])
 			return -ENOMEM;
 	}
-	if (run->partnered_routines && equip_lane(run, &run->partner))
+	if (run->partnered_routines && set_up_run_cpu(run, &run->partner))
 		return -ENOMEM;
-	return equip_lane(run, &run->measured);
+	return set_up_run_cpu(run, &run->measured);
 }
 
 int rawpmu_upload(struct rawpmu_run *run, struct rawpmu_prepare *arg)

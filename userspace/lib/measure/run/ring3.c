@@ -68,8 +68,8 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 		.frame =
 			memory->address + offsetof(struct runner_memory, frame),
 		.has_xsave = has_xsave(),
-		.has_kernel_witness = pass->kernel_counter.config != 0,
-		.kernel_witness_index =
+		.has_kernel_counter = pass->kernel_counter.config != 0,
+		.kernel_counter_index =
 			rawpmu_rdpmc_index(&pass->kernel_counter),
 		.count_mask = rawpmu_count_mask(cpu),
 		.counter_count = pass->set.count,

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef RAWPMU_LANE_H
-#define RAWPMU_LANE_H
+#ifndef RAWPMU_RUN_CPU_H
+#define RAWPMU_RUN_CPU_H
 
 #include "../emit/emit.h"
 #include "../guard/guard.h"
 #include "../guard/timeout.h"
 
 /* One CPU that runs code. The arena must be able to reach its frame. */
-struct rawpmu_lane {
+struct rawpmu_run_cpu {
 	struct rawpmu_frame frame;
 	unsigned int cpu;
 	struct rawpmu_guard *guard;
@@ -34,12 +34,13 @@ rawpmu_batch_slot(const struct rawpmu_batch *batch, size_t index)
 /* The TSC value after which a batch that starts now takes no new sample. */
 u64 rawpmu_batch_deadline(void);
 
-int rawpmu_lane_pin(const struct rawpmu_lane *lane, struct task_struct *task);
+int rawpmu_run_cpu_pin(const struct rawpmu_run_cpu *run_cpu,
+		       struct task_struct *task);
 /* Moves the calling task there. On success, preemption is off. */
-int rawpmu_lane_enter(const struct rawpmu_lane *lane);
-/* Runs uploaded code on an entered lane, under the guard. */
-void rawpmu_lane_run(struct rawpmu_lane *lane,
-		     const struct rawpmu_layout *layout,
-		     struct rawpmu_batch *batch);
+int rawpmu_run_cpu_enter(const struct rawpmu_run_cpu *run_cpu);
+/* Runs uploaded code on the entered CPU, under the guard. */
+void rawpmu_run_cpu_execute(struct rawpmu_run_cpu *run_cpu,
+			    const struct rawpmu_layout *layout,
+			    struct rawpmu_batch *batch);
 
 #endif

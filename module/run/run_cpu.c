@@ -6,7 +6,7 @@
 #include <asm/tsc.h>
 
 #include "../guard/arena.h"
-#include "lane.h"
+#include "run_cpu.h"
 
 #define BATCH_US 100
 
@@ -16,45 +16,46 @@ u64 rawpmu_batch_deadline(void)
 }
 
 /* The lock waits out an attempt at hotplug, during which the CPU takes no task. */
-int rawpmu_lane_pin(const struct rawpmu_lane *lane, struct task_struct *task)
+int rawpmu_run_cpu_pin(const struct rawpmu_run_cpu *run_cpu,
+		       struct task_struct *task)
 {
 	int err;
 
 	cpus_read_lock();
-	err = set_cpus_allowed_ptr(task, cpumask_of(lane->cpu));
+	err = set_cpus_allowed_ptr(task, cpumask_of(run_cpu->cpu));
 	cpus_read_unlock();
 	return err;
 }
 
 /* sched_setaffinity() or an attempt at hotplug can undo pinning at any time. */
-int rawpmu_lane_enter(const struct rawpmu_lane *lane)
+int rawpmu_run_cpu_enter(const struct rawpmu_run_cpu *run_cpu)
 {
 	int err = 0;
 
 	while (!err) {
 		preempt_disable();
-		if (smp_processor_id() == lane->cpu)
+		if (smp_processor_id() == run_cpu->cpu)
 			return 0;
 		preempt_enable();
-		err = rawpmu_lane_pin(lane, current);
+		err = rawpmu_run_cpu_pin(run_cpu, current);
 	}
 	return err;
 }
 
-static void describe_place(const struct rawpmu_lane *lane,
+static void describe_place(const struct rawpmu_run_cpu *run_cpu,
 			   const struct rawpmu_layout *layout,
 			   struct rawpmu_fault *fault)
 {
 	fault->code = (unsigned long)rawpmu_arena_text;
-	memcpy(fault->areas, lane->frame.areas, sizeof(fault->areas));
+	memcpy(fault->areas, run_cpu->frame.areas, sizeof(fault->areas));
 	rawpmu_locate(layout, fault);
 }
 
-void rawpmu_lane_run(struct rawpmu_lane *lane,
-		     const struct rawpmu_layout *layout,
-		     struct rawpmu_batch *batch)
+void rawpmu_run_cpu_execute(struct rawpmu_run_cpu *run_cpu,
+			    const struct rawpmu_layout *layout,
+			    struct rawpmu_batch *batch)
 {
-	struct rawpmu_frame *frame = &lane->frame;
+	struct rawpmu_frame *frame = &run_cpu->frame;
 	unsigned long first = (unsigned long)batch->slots;
 
 	kernel_fpu_begin_mask(0);
@@ -63,7 +64,7 @@ void rawpmu_lane_run(struct rawpmu_lane *lane,
 	frame->cursor = first;
 	frame->end = first + (u64)batch->wanted * batch->sample_size;
 	frame->deadline = rawpmu_batch_deadline();
-	rawpmu_guard_run(lane->guard, rawpmu_arena_text + layout->entry,
+	rawpmu_guard_run(run_cpu->guard, rawpmu_arena_text + layout->entry,
 			 &batch->outcome);
 	local_irq_enable();
 	kernel_fpu_end();
@@ -71,5 +72,5 @@ void rawpmu_lane_run(struct rawpmu_lane *lane,
 	batch->taken = min_t(u64, (frame->cursor - first) / batch->sample_size,
 			     batch->wanted);
 	if (batch->outcome.ending != RAWPMU_RETURNED)
-		describe_place(lane, layout, &batch->outcome.fault);
+		describe_place(run_cpu, layout, &batch->outcome.fault);
 }
