@@ -2,15 +2,15 @@
 
 obj-m := rawpmu.o
 rawpmu-y := $(addprefix module/, device.o main.o sysfs.o)
-rawpmu-y += $(addprefix module/base/, access.o refusal.o)
+rawpmu-y += $(addprefix module/base/, access.o refusal.o stats.o)
 rawpmu-y += $(addprefix module/emit/, emit.o)
 rawpmu-y += $(addprefix module/guard/, arena.o arena_text.o guard.o \
 	guard_entry.o nmi.o timeout.o)
 rawpmu-y += $(addprefix module/pmu/, amd.o claim.o counting.o intel.o \
 	intel_discover.o placeholder.o pmu.o prefetch.o write_watch.o)
-rawpmu-y += $(addprefix module/probe/, probe.o probe_batch.o probe_builtin.o)
+rawpmu-y += $(addprefix module/probe/, builtin.o harness.o registry.o)
 rawpmu-y += $(addprefix module/run/, areas.o buffer.o image.o partner.o \
-	run.o run_cpu.o sampling.o upload.o)
+	prepare.o run_cpu.o sampling.o upload.o)
 
 # objtool decodes every byte of the arena, at about 200 MB of memory a MiB.
 RAWPMU_ARENA_KB ?= 1024
@@ -19,8 +19,8 @@ RAWPMU_DATA_KB ?= 8192
 
 rawpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 
-ccflags-y := -I$(src)/uapi -DRAWPMU_VERSION='$(rawpmu-version)' \
-	-DRAWPMU_DATA_KB=$(RAWPMU_DATA_KB) \
+ccflags-y := -I$(src)/uapi -I$(src)/module \
+	-DRAWPMU_VERSION='$(rawpmu-version)' -DRAWPMU_DATA_KB=$(RAWPMU_DATA_KB) \
 	-D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt' $(if $(RAWPMU_WERROR),-Werror)
 asflags-y := -DRAWPMU_ARENA_KB=$(RAWPMU_ARENA_KB)
 

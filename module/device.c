@@ -11,12 +11,13 @@
 #include "base/access.h"
 #include "base/refusal.h"
 #include "device.h"
+#include "guard/arena.h"
 #include "pmu/claim.h"
 #include "pmu/counting.h"
 #include "pmu/pmu.h"
 #include "run/buffer.h"
 #include "run/image.h"
-#include "run/run.h"
+#include "run/prepare.h"
 #include "run/sampling.h"
 
 /* Serialises the owner's calls, which is all the locking that a run needs. */
@@ -34,7 +35,18 @@ struct command {
 
 static int info(struct file *file, struct rawpmu_head *head)
 {
-	return rawpmu_pmu_info(container_of(head, struct rawpmu_info, head));
+	struct rawpmu_info *arg = container_of(head, typeof(*arg), head);
+	int err = rawpmu_pmu_info(arg);
+
+	if (err)
+		return err;
+	arg->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT |
+			RAWPMU_FEATURE_IMAGE | RAWPMU_FEATURE_PROBES |
+			RAWPMU_FEATURE_PARTNER;
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		arg->features |= RAWPMU_FEATURE_WRITE_WATCH;
+	arg->arena_size = rawpmu_arena_size();
+	return 0;
 }
 
 static int claim(struct file *file, struct rawpmu_head *head)

@@ -8,7 +8,7 @@
 #include "pmu/claim.h"
 #include "pmu/counting.h"
 #include "pmu/pmu.h"
-#include "probe/probe.h"
+#include "probe/builtin.h"
 #include "run/image.h"
 #include "sysfs.h"
 

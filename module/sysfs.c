@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* /sys/kernel/rawpmu */
-#include <linux/atomic.h>
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
+#include "base/stats.h"
 #include "pmu/claim.h"
 #include "pmu/pmu.h"
+#include "probe/registry.h"
 #include "sysfs.h"
 
-static atomic64_t stats[RAWPMU_STATS];
 static struct kobject *directory;
-
-void rawpmu_stat_add(enum rawpmu_stat stat, u64 amount)
-{
-	atomic64_add(amount, &stats[stat]);
-}
 
 static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr,
 			  char *buf)
@@ -54,13 +49,13 @@ static struct attribute *top_attrs[] = {
 	NULL,
 };
 
-NUMBER_ATTR(claims, atomic64_read(&stats[RAWPMU_STAT_CLAIMS]));
-NUMBER_ATTR(runs, atomic64_read(&stats[RAWPMU_STAT_RUNS]));
-NUMBER_ATTR(samples, atomic64_read(&stats[RAWPMU_STAT_SAMPLES]));
-NUMBER_ATTR(faults, atomic64_read(&stats[RAWPMU_STAT_FAULTS]));
-NUMBER_ATTR(timeouts, atomic64_read(&stats[RAWPMU_STAT_TIMEOUTS]));
-NUMBER_ATTR(disturbed, atomic64_read(&stats[RAWPMU_STAT_DISTURBED]));
-NUMBER_ATTR(foreign_writes, atomic64_read(&stats[RAWPMU_STAT_FOREIGN_WRITES]));
+NUMBER_ATTR(claims, rawpmu_stat_read(RAWPMU_STAT_CLAIMS));
+NUMBER_ATTR(runs, rawpmu_stat_read(RAWPMU_STAT_RUNS));
+NUMBER_ATTR(samples, rawpmu_stat_read(RAWPMU_STAT_SAMPLES));
+NUMBER_ATTR(faults, rawpmu_stat_read(RAWPMU_STAT_FAULTS));
+NUMBER_ATTR(timeouts, rawpmu_stat_read(RAWPMU_STAT_TIMEOUTS));
+NUMBER_ATTR(disturbed, rawpmu_stat_read(RAWPMU_STAT_DISTURBED));
+NUMBER_ATTR(foreign_writes, rawpmu_stat_read(RAWPMU_STAT_FOREIGN_WRITES));
 
 static struct attribute *stats_attrs[] = {
 	&claims_attr.attr,	   &runs_attr.attr,
@@ -78,29 +73,11 @@ static const struct attribute_group stats_group = {
 	.attrs = stats_attrs,
 };
 
-static struct attribute *no_attrs[] = { NULL };
-
-static const struct attribute_group probes_group = {
-	.name = "probes",
-	.attrs = no_attrs,
-};
-
 static const struct attribute_group *groups[] = {
 	&top_group,
 	&stats_group,
-	&probes_group,
 	NULL,
 };
-
-int rawpmu_sysfs_add_probe(const struct attribute *attr)
-{
-	return sysfs_add_file_to_group(directory, attr, probes_group.name);
-}
-
-void rawpmu_sysfs_remove_probe(const struct attribute *attr)
-{
-	sysfs_remove_file_from_group(directory, attr, probes_group.name);
-}
 
 int __init rawpmu_sysfs_init(void)
 {
@@ -111,12 +88,22 @@ int __init rawpmu_sysfs_init(void)
 		return -ENOMEM;
 	err = sysfs_create_groups(directory, groups);
 	if (err)
-		kobject_put(directory);
+		goto err_directory;
+	err = rawpmu_probe_sysfs_init(directory);
+	if (err)
+		goto err_groups;
+	return 0;
+
+err_groups:
+	sysfs_remove_groups(directory, groups);
+err_directory:
+	kobject_put(directory);
 	return err;
 }
 
 void rawpmu_sysfs_exit(void)
 {
+	rawpmu_probe_sysfs_exit();
 	sysfs_remove_groups(directory, groups);
 	kobject_put(directory);
 }

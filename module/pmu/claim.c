@@ -10,7 +10,7 @@
 #include <asm/nmi.h>
 
 #include "../base/refusal.h"
-#include "../sysfs.h"
+#include "../base/stats.h"
 #include "claim.h"
 #include "placeholder.h"
 #include "pmu.h"
@@ -146,7 +146,8 @@ static int take_unowned(struct file *file, struct rawpmu_head *head)
 	if (err)
 		return err;
 
-	rawpmu_pmu_begin_claim(head->flags & RAWPMU_CLAIM_FORCE);
+	rawpmu_pmu_begin_claim(head->flags & RAWPMU_CLAIM_FORCE,
+			       state == RAWPMU_STATE_EXCLUSIVE);
 	err = rawpmu_write_watch_start();
 	if (err) {
 		if (!hold)

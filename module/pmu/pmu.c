@@ -12,9 +12,7 @@
 
 #include "../base/msr.h"
 #include "../base/refusal.h"
-#include "../guard/arena.h"
-#include "../sysfs.h"
-#include "claim.h"
+#include "../base/stats.h"
 #include "pmu.h"
 #include "prefetch.h"
 
@@ -44,6 +42,7 @@ static const struct rawpmu_backend *const backends[] = {
 const struct rawpmu_backend *rawpmu_backend __ro_after_init;
 struct rawpmu_caps rawpmu_load_caps __ro_after_init;
 static struct cpu_pmu __percpu *pmus __ro_after_init;
+static bool perf_is_locked_out; /* for the length of a claim */
 
 static void __init choose_backend(void *unused)
 {
@@ -110,12 +109,6 @@ static void describe(unsigned int cpu, struct rawpmu_info *info)
 	*info = caps->info;
 	info->head = head;
 	info->cpu = cpu;
-	info->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT |
-			 RAWPMU_FEATURE_IMAGE | RAWPMU_FEATURE_PROBES |
-			 RAWPMU_FEATURE_PARTNER;
-	if (IS_ENABLED(CONFIG_TRACEPOINTS))
-		info->features |= RAWPMU_FEATURE_WRITE_WATCH;
-	info->arena_size = rawpmu_arena_size();
 	if (caps->gate_msr)
 		info->cpu_flags |= RAWPMU_CPU_GATE;
 	if (caps->smi_count_msr)
@@ -181,10 +174,11 @@ int rawpmu_pmu_registers(struct rawpmu_registers *answer)
 	return err;
 }
 
-void rawpmu_pmu_begin_claim(bool force)
+void rawpmu_pmu_begin_claim(bool force, bool exclusive)
 {
 	unsigned int cpu;
 
+	perf_is_locked_out = exclusive;
 	for_each_possible_cpu(cpu) {
 		struct cpu_pmu *pmu = per_cpu_ptr(pmus, cpu);
 
@@ -329,7 +323,7 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 						     &pmu->saved.entries[i]))
 			return rawpmu_refuse(head, RAWPMU_REASON_COUNTER_BUSY,
 					     pmu->saved.entries[i].msr);
-	if (rawpmu_claim_state() == RAWPMU_STATE_EXCLUSIVE)
+	if (perf_is_locked_out)
 		pmu->skip_busy_check = true;
 	if (pmu->saved_overflows & pmu->caps.frozen_bit)
 		return rawpmu_refuse(head, RAWPMU_REASON_FROZEN,

@@ -29,7 +29,7 @@ int rawpmu_pmu_registers(struct rawpmu_registers *answer);
 
 /* The rest is for the owner of the claim. */
 
-void rawpmu_pmu_begin_claim(bool force);
+void rawpmu_pmu_begin_claim(bool force, bool exclusive);
 int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
 		      struct rawpmu_program *program, struct rawpmu_head *head);
 /* Saves the CPU's registers and programs them, leaving the gate closed. */

@@ -27,9 +27,4 @@ struct rawpmu_run {
 	struct rawpmu_run_cpu partner;
 };
 
-int rawpmu_run_prepare(struct rawpmu_head *head);
-void rawpmu_run_discard(void);
-/* NULL if there is none. */
-struct rawpmu_run *rawpmu_run_prepared(void);
-
 #endif

@@ -3,17 +3,9 @@
 #include <linux/cpu.h>
 #include <linux/sched.h>
 #include <asm/fpu/api.h>
-#include <asm/tsc.h>
 
 #include "../guard/arena.h"
 #include "run_cpu.h"
-
-#define BATCH_US 100
-
-u64 rawpmu_batch_deadline(void)
-{
-	return rdtsc() + (u64)tsc_khz * BATCH_US / USEC_PER_MSEC;
-}
 
 /* The lock waits out an attempt at hotplug, during which the CPU takes no task. */
 int rawpmu_run_cpu_pin(const struct rawpmu_run_cpu *run_cpu,

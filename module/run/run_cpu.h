@@ -3,6 +3,7 @@
 #define RAWPMU_RUN_CPU_H
 
 #include "../emit/emit.h"
+#include "../guard/batch.h"
 #include "../guard/guard.h"
 #include "../guard/timeout.h"
 
@@ -13,26 +14,6 @@ struct rawpmu_run_cpu {
 	struct rawpmu_guard *guard;
 	struct rawpmu_timeout timeout;
 };
-
-/* The samples of one stretch with preemption off. */
-struct rawpmu_batch {
-	void *slots;
-	u32 sample_size;
-	u32 wanted;
-	u32 number;
-
-	u32 taken;
-	struct rawpmu_outcome outcome;
-};
-
-static inline struct rawpmu_sample *
-rawpmu_batch_slot(const struct rawpmu_batch *batch, size_t index)
-{
-	return batch->slots + index * batch->sample_size;
-}
-
-/* The TSC value after which a batch that starts now takes no new sample. */
-u64 rawpmu_batch_deadline(void);
 
 int rawpmu_run_cpu_pin(const struct rawpmu_run_cpu *run_cpu,
 		       struct task_struct *task);

@@ -9,11 +9,13 @@
 
 #include "../base/access.h"
 #include "../base/refusal.h"
+#include "../base/stats.h"
 #include "../pmu/counting.h"
 #include "../pmu/pmu.h"
-#include "../probe/probe.h"
-#include "../sysfs.h"
+#include "../probe/harness.h"
+#include "../probe/registry.h"
 #include "partner.h"
+#include "prepare.h"
 #include "sampling.h"
 
 static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)

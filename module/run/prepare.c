@@ -8,11 +8,11 @@
 #include <asm/cpufeature.h>
 
 #include "../base/refusal.h"
+#include "../base/stats.h"
 #include "../pmu/pmu.h"
-#include "../probe/probe.h"
-#include "../sysfs.h"
+#include "../probe/registry.h"
 #include "buffer.h"
-#include "run.h"
+#include "prepare.h"
 #include "upload.h"
 
 /* Static, so that the arena reaches the frames with RIP-relative addresses. */

@@ -9,7 +9,7 @@
 
 #include "../base/msr.h"
 #include "../guard/nmi.h"
-#include "probe.h"
+#include "harness.h"
 
 /* All that shows whether anything else ran on this CPU. */
 struct interrupt_counts {

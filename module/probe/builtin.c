@@ -2,9 +2,11 @@
 /* What measuring with probes needs where no code may be uploaded. */
 #include <linux/cache.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 #include <asm/tsc.h>
+#include <rawpmu_probe.h>
 
-#include "probe.h"
+#include "builtin.h"
 
 /* Long enough to time the clock by. */
 #define CLOCK_SPIN_US 120

@@ -10,8 +10,7 @@
 #include <linux/slab.h>
 
 #include "../base/refusal.h"
-#include "../sysfs.h"
-#include "probe.h"
+#include "registry.h"
 
 struct entry {
 	struct list_head node;
@@ -22,6 +21,25 @@ struct entry {
 
 static DEFINE_MUTEX(probe_lock);
 static LIST_HEAD(entries);
+static struct kobject *sysfs_parent;
+
+static struct attribute *no_attrs[] = { NULL };
+
+static const struct attribute_group probes_group = {
+	.name = "probes",
+	.attrs = no_attrs,
+};
+
+int __init rawpmu_probe_sysfs_init(struct kobject *parent)
+{
+	sysfs_parent = parent;
+	return sysfs_create_group(parent, &probes_group);
+}
+
+void rawpmu_probe_sysfs_exit(void)
+{
+	sysfs_remove_group(sysfs_parent, &probes_group);
+}
 
 static struct entry *find_entry(const char *name)
 {
@@ -79,7 +97,8 @@ static int add_entry(const struct rawpmu_probe *probe)
 	entry->file.attr.name = probe->name;
 	entry->file.attr.mode = 0444;
 	entry->file.show = show_entry;
-	err = rawpmu_sysfs_add_probe(&entry->file.attr);
+	err = sysfs_add_file_to_group(sysfs_parent, &entry->file.attr,
+				      probes_group.name);
 	if (err)
 		kfree(entry);
 	else
@@ -96,7 +115,8 @@ static void remove_entries(const struct rawpmu_probe *probes,
 		if (entry->probe < probes || entry->probe >= probes + count)
 			continue;
 		deselect(entry);
-		rawpmu_sysfs_remove_probe(&entry->file.attr);
+		sysfs_remove_file_from_group(sysfs_parent, &entry->file.attr,
+					     probes_group.name);
 		list_del(&entry->node);
 		kfree(entry);
 	}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RAWPMU_PROBE_HARNESS_H
+#define RAWPMU_PROBE_HARNESS_H
+
+#include <rawpmu_probe.h>
+
+#include "../emit/emit.h"
+#include "../guard/batch.h"
+
+/* On the run's CPU, with preemption off. */
+void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
+		      const struct rawpmu_harness *harness,
+		      struct rawpmu_batch *batch);
+
+#endif
