@@ -18,7 +18,7 @@ lint:
 lint-layers:
 	@echo "  LAYERS"
 	@selftests/layers.sh selftests/layers \
-		$(call files-named,module/emit userspace/lib userspace/tool,-name '*.[chS]')
+		$(call files-named,module userspace/lib userspace/tool,-name '*.[chS]')
 
 lint-format:
 	@echo "  FORMAT"
