@@ -7,7 +7,8 @@ VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 # WERROR=1 makes warnings errors, as in CI.
 WERROR ?=
 
-all: module userspace events
+# It needs no network. Only `make events` and the targets that test or package fetch anything.
+all: module userspace refresh-events
 
 module:
 	@test -d "$(KDIR)" || { echo "No kernel headers at $(KDIR):" \

@@ -10,6 +10,8 @@ folder=$1
 copy=$folder/rawpmu-$RAWPMU_VERSION
 
 mapfile -t packages < <(sed -nE '/^Build-Depends:/,/^[^ ]/ s/^ ([^ ,]+).*/\1/p' debian/control)
+echo "The build dependencies, which apt installs if they are missing: ${packages[*]}"
+echo "linux-source, about 150 MB, has the event lists; the packages do not use those of 'make events'."
 selftests/install-packages.sh build-essential "${packages[@]/%-compat/}"
 
 umask 022

@@ -77,6 +77,7 @@ done
 start_job readme selftests/install/readme.sh "$build"
 start_job unit env RAWPMU_BUILD="$build" RAWPMU="$build/rawpmu" selftests/run-programs.sh unit
 start_job install selftests/install/quick.sh "$build"
+start_job offline selftests/install/offline.sh "$build"
 wait
 
 cat "$logs"/*.tap | selftests/tally.sh | tail -n 1

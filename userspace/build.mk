@@ -2,11 +2,24 @@
 # librawpmu, the tool and the examples.
 
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+LIBRARIES := jansson libelf zlib
+
+# $(call pkg-config,OPTION): stops make with the cause if a library is missing.
+pkg-config = $(if $(shell command -v $(PKG_CONFIG)),,$(error $(PKG_CONFIG) is not installed; \
+	the package is usually pkgconf))$(foreach name,$(LIBRARIES),$(if $(shell \
+	$(PKG_CONFIG) --exists $(name) && echo found),,$(error $(PKG_CONFIG) cannot find $(name); \
+	install its development package, as docs/install.md lists)))$(shell \
+	$(PKG_CONFIG) $(1) $(LIBRARIES))
+# Each is looked up once, on first use, so that `make module` and `make clean` need no library.
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $$(call pkg-config,--cflags))$(LIBRARY_CFLAGS)
+LIBRARY_LIBS = $(eval LIBRARY_LIBS := $$(call pkg-config,--libs))$(LIBRARY_LIBS)
+
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
 USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DRAWPMU_VERSION='"$(VERSION)"' \
-	-Iuapi -Iuserspace/include -Iuserspace
-USER_LIBS = -ljansson -lelf -lz -lm
+	-Iuapi -Iuserspace/include -Iuserspace $(LIBRARY_CFLAGS)
+USER_LIBS = $(LIBRARY_LIBS) -lm
 
 # Each main.c under lib/ is a helper program.
 LIB_SOURCES := module/emit/emit.c \

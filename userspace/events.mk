@@ -16,24 +16,14 @@ EVENT_LAYER := $(addprefix userspace/lib/base/,error.c text.c) \
 
 $(BUILD)/index-events: $(INDEXER_OBJECTS)
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -ljansson -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
 
-# Only a look at the source folder shows whether the indexes are current.
-# The mapfile goes in last, because the tool takes it to mean that they are.
 events: $(BUILD)/index-events
-	@set -e; from='$(EVENT_SOURCE)'; to=$(BUILD)/events; \
-	if [ -z "$$from" ]; then \
-		from=$$(selftests/vm/prepare.sh linux-source); \
-		from=$$from/tools/perf/pmu-events/arch/x86; \
-	fi; \
-	if [ $$to/mapfile.csv -nt $< ] && \
-	   [ "$$from" = "$$(cat $(BUILD)/events.source)" ] && \
-	   [ -z "$$(find -H "$$from" -newer $$to/mapfile.csv)" ]; then exit; fi; \
-	echo "  INDEX   $$to"; \
-	rm -rf $$to; mkdir -p $$to; \
-	$< "$$from" $$to; \
-	echo "$$from" >$(BUILD)/events.source; \
-	cp "$$from/mapfile.csv" $$to
+	@userspace/event-lists.sh fetch $(BUILD) '$(EVENT_SOURCE)'
+
+# Keeps the indexes in step with the indexer, offline. With `make all events`, it goes second.
+refresh-events: $(BUILD)/index-events | $(filter events,$(MAKECMDGOALS))
+	@userspace/event-lists.sh refresh $(BUILD) '$(EVENT_SOURCE)'
 
 $(BUILD)/fuzz/events: selftests/fuzz/events.c $(EVENT_LAYER) \
 		$(wildcard userspace/lib/events/*.h) uapi/rawpmu.h
@@ -52,7 +42,7 @@ fuzz: $(BUILD)/fuzz/events events
 $(BUILD)/bench-events: $(BUILD)/selftests/unit/plan_bench.o \
 		$(EVENT_LAYER:%.c=$(BUILD)/%.o)
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -ljansson -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
 
 bench-events: $(BUILD)/bench-events events
 	@$< $(BUILD)/events
@@ -60,4 +50,4 @@ bench-events: $(BUILD)/bench-events events
 -include $(BUILD)/userspace/lib/events/indexer/main.d
 -include $(BUILD)/selftests/unit/plan_bench.d
 
-.PHONY: events fuzz bench-events
+.PHONY: events refresh-events fuzz bench-events

@@ -7,7 +7,9 @@
 # shellcheck source-path=SCRIPTDIR disable=SC2317,SC2016 # check calls the tests; backticks are Markdown
 set -u
 
-source "$(dirname "${BASH_SOURCE[0]}")/check.sh"
+here=$(dirname "${BASH_SOURCE[0]}")
+source "$here/check.sh"
+source "$here/copy-checkout.sh"
 
 build=$1
 work=$(mktemp -d)
@@ -40,10 +42,7 @@ in_the_test_machine() {
 	diff /dev/null <(grep -vxFf output.txt <<<"$table")
 }
 
-# With what is already built, to save a minute.
-tar -c --exclude=.git --exclude="./$build" . | tar -x -C "$work"
-mkdir "$work/build"
-cp -a "$build"/{userspace,module,examples,linux-6.12} "$work/build" 2>/dev/null
+copy_checkout "$build" "$work" || exit
 cd "$work" || exit
 
 # `make test` is what runs this.

@@ -6,8 +6,10 @@
 vm_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=$(realpath -m "${RAWPMU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rawpmu}")
 
+speaker='test machine'
+
 say() {
-	echo "test machine: $*" >&2
+	echo "$speaker: $*" >&2
 }
 
 die() {

@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 
-TEST_PACKAGES += bash-completion help2man man-db pkgconf
+TEST_PACKAGES += bash-completion help2man man-db
 
 # Through the environment, so that a path may hold any character.
 INSTALL_TARGETS := install install-module install-userspace \
@@ -12,18 +12,13 @@ INSTALL_TARGETS := install install-module install-userspace \
 $(INSTALL_TARGETS): export PREFIX := $(PREFIX)
 $(INSTALL_TARGETS): export LIBDIR := $(LIBDIR)
 $(INSTALL_TARGETS): export RAWPMU_BUILD = $(BUILD)
-$(INSTALL_TARGETS): export RAWPMU_LIBS = $(USER_LIBS)
+$(INSTALL_TARGETS): export RAWPMU_LIBRARIES = $(LIBRARIES)
 $(INSTALL_TARGETS) deb: export RAWPMU_VERSION = $(VERSION)
 
 $(INSTALL_TARGETS):
 	@userspace/install/install.sh $(subst -, ,$@)
 
-# Under sudo, `events` would download the lists again, into root's cache.
-install install-userspace: $(BUILD)/rawpmu $(BUILD)/librawpmu.a \
-	$(if $(EVENT_SOURCE),events,$(BUILD)/events/mapfile.csv)
-
-$(BUILD)/events/mapfile.csv: $(BUILD)/index-events | $(filter all events,$(MAKECMDGOALS))
-	+@$(MAKE) --no-print-directory events
+install install-userspace: $(BUILD)/rawpmu $(BUILD)/librawpmu.a refresh-events
 
 deb:
 	@debian/build.sh $(BUILD)/deb

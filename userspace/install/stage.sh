@@ -19,7 +19,7 @@ escape_for_pkg_config() {
 	sed "s/[ \"'#\\\\]/\\\\&/g" <<<"$1"
 }
 
-# The library is static, so all that it needs is in Libs.
+# The library is static, so all that it needs is public.
 print_pkg_config() {
 	cat <<-END
 		prefix=$(escape_for_pkg_config "$PREFIX")
@@ -30,9 +30,24 @@ print_pkg_config() {
 		Name: librawpmu
 		Description: Measure code with the x86 core PMU
 		Version: $RAWPMU_VERSION
+		Requires: $RAWPMU_LIBRARIES
 		Cflags: -I\${includedir}
-		Libs: -L\${libdir} -lrawpmu $RAWPMU_LIBS
+		Libs: -L\${libdir} -lrawpmu -lm
 	END
+}
+
+stage_event_lists() {
+	local installed=$PREFIX/share/rawpmu/events/mapfile.csv
+
+	mkdir -p "$1"
+	if [[ -e $RAWPMU_BUILD/events/mapfile.csv ]]; then
+		install -D -m 644 -t "$1/events" "$RAWPMU_BUILD"/events/*
+	elif grep -qsxF -e "$installed" "$DESTDIR$userspace_manifest"; then
+		die "this would remove the installed event lists, and the build has none;" \
+			"run 'make events' first"
+	else
+		say "installing no event lists; to add them, run 'make events' and install again"
+	fi
 }
 
 stage_userspace() {
@@ -40,7 +55,7 @@ stage_userspace() {
 
 	command -v help2man >/dev/null || die "help2man is not installed; it makes the man pages"
 	install -D -t "$prefix/bin" "$RAWPMU_BUILD/rawpmu"
-	install -D -m 644 -t "$prefix/share/rawpmu/events" "$RAWPMU_BUILD"/events/*
+	stage_event_lists "$prefix/share/rawpmu"
 	install -D -m 644 "$here/completion.bash" "$prefix/share/bash-completion/completions/rawpmu"
 	"$here/man-pages.sh" "$RAWPMU_BUILD/rawpmu" "$prefix/share/man/man1"
 	copy_sources "$prefix/share/doc/rawpmu" README.md LICENSES docs examples
