@@ -65,7 +65,7 @@ static void derive_rates(const struct rawpmu_result *result,
 		part->ipc = rawpmu_common_median(result, part, 0,
 						 RAWPMU_COMMON_INSTRUCTIONS) /
 			    cycles;
-	if (result->subject != RAWPMU_SUBJECT_COMMAND) {
+	if (!rawpmu_kind_of(result)->whole_run) {
 		part->clock_ghz = rawpmu_part_clock_ghz(result, part);
 		return;
 	}
@@ -92,7 +92,7 @@ static bool derive_part(const struct rawpmu_result *result,
 					    &part->summaries[i]))
 			return false;
 	derive_rates(result, part);
-	return result->subject == RAWPMU_SUBJECT_COMMAND ||
+	return !rawpmu_kind_of(result)->has_explanation ||
 	       rawpmu_explain(result, part);
 }
 

@@ -54,7 +54,7 @@ static enum rawpmu_status warn_of_events(struct rawpmu_result *result,
 		const struct rawpmu_planned_event *event =
 			&part->plan.events[i];
 
-		if (result->subject != RAWPMU_SUBJECT_COMMAND &&
+		if (!rawpmu_kind_of(result)->whole_run &&
 		    !rawpmu_counts_ring(&part->summaries[i].counter,
 					result->ring))
 			status = rawpmu_result_warn(

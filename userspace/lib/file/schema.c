@@ -16,6 +16,7 @@ enum kind {
 	REAL,
 	FLAG,
 	CHOICE, /* an enum, by name */
+	SUBJECT, /* by the name of its kind */
 	TEXT, /* on the heap, or NULL */
 	CHARS, /* an array */
 	TEXTS, /* a list on the heap that ends with NULL, or NULL */
@@ -42,7 +43,7 @@ static const struct rawpmu_member command_members[] = {
 #undef STRUCT
 #define STRUCT struct rawpmu_result
 const struct rawpmu_member rawpmu_result_members[] = {
-	NAMED("subject", CHOICE, subject, rawpmu_subject_names),
+	MEMBER(SUBJECT, subject),
 	MEMBER(TEXT, name),
 	MEMBER(COUNT, ring),
 	NAMED("state", CHOICE, state, rawpmu_state_names),
@@ -180,6 +181,8 @@ static json_t *pack(const struct rawpmu_member *member, const void *from)
 		return rawpmu_json_real(*(const double *)from);
 	case FLAG:
 		return json_boolean(number);
+	case SUBJECT:
+		return json_string(rawpmu_subject_kinds[number].name);
 	case CHOICE:
 		return json_string(
 			((const char *const *)member->detail)[number]);
@@ -268,6 +271,8 @@ static bool unpack(const struct rawpmu_member *member, json_t *value, void *to)
 	case FLAG:
 		*(bool *)to = json_is_true(value);
 		return json_is_boolean(value);
+	case SUBJECT:
+		return text && rawpmu_subject_find(text, to);
 	case CHOICE:
 		return unpack_choice(member, text, to);
 	case TEXT:

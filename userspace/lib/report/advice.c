@@ -78,9 +78,9 @@ struct rawpmu_advice rawpmu_advise(const struct rawpmu_result *result,
 	struct rawpmu_advice advice = {};
 
 	/* A whole program's code is not rawpmu's to place or to warm up. */
-	if (result->subject == RAWPMU_SUBJECT_REGIONS)
-		chosen &= ~(CODE_OFFSET | RING_0 | WARMUP);
-	if (result->subject == RAWPMU_SUBJECT_PROBE)
+	if (!rawpmu_kind_of(result)->run_by_harness)
+		chosen &= ~(RING_0 | WARMUP);
+	if (!rawpmu_kind_of(result)->placed_by_harness)
 		chosen &= ~CODE_OFFSET;
 	for (int i = 0; experiments[i].text; i++)
 		if ((chosen >> i & 1) && advice.count < RAWPMU_MOST_SWITCHES &&

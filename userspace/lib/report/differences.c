@@ -43,7 +43,7 @@ static json_t *facts_of(const struct rawpmu_result *result,
 		"the kind of core", rawpmu_core_kind(cpu),
 		"the PMU", cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR ? "virtual" : "real",
 		"the kernel", rawpmu_json_share(json_object_get(result->origin, "kernel")),
-		"the subject", rawpmu_subject_names[result->subject],
+		"the subject", rawpmu_kind_of(result)->name,
 		"--ring", json_sprintf("%u", result->ring),
 		"--window", rawpmu_window_names[result->window],
 		"--baseline", rawpmu_baseline_names[result->baseline],
@@ -154,7 +154,7 @@ static json_t *note_events(json_t *sentences, const struct rawpmu_part *ours,
 static bool is_one_process(const struct rawpmu_result *result)
 {
 	return result->ring && result->launches < 2 &&
-	       result->subject != RAWPMU_SUBJECT_COMMAND;
+	       !rawpmu_kind_of(result)->whole_run;
 }
 
 static json_t *note_result(json_t *sentences, const struct rawpmu_result *first,

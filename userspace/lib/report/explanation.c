@@ -34,9 +34,7 @@ static void say_copies(struct rawpmu_page *page,
 
 	if (copies > 1)
 		rawpmu_say(page, " for %s %s", rawpmu_amount(copies).text,
-			   result->subject == RAWPMU_SUBJECT_SNIPPET ?
-				   "copies" :
-				   "calls");
+			   rawpmu_kind_of(result)->units);
 }
 
 static void say_steady(struct rawpmu_page *page,
@@ -324,7 +322,7 @@ json_t *rawpmu_explanation_json(const struct rawpmu_result *result,
 	struct rawpmu_page page = {};
 	json_t *object;
 
-	if (result->subject == RAWPMU_SUBJECT_COMMAND)
+	if (!rawpmu_kind_of(result)->has_explanation)
 		return json_null();
 	rawpmu_say_explanation(&page, result, part, false);
 	object = finding_json(result, rawpmu_main_finding(both));

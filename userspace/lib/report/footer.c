@@ -209,7 +209,7 @@ static void say_command(struct rawpmu_page *page,
 void rawpmu_report_footer(const struct rawpmu_result *result,
 			  struct rawpmu_page *page)
 {
-	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
+	if (rawpmu_kind_of(result)->whole_run) {
 		say_command(page, result);
 		return;
 	}

@@ -44,14 +44,14 @@ static void say_cpus(struct rawpmu_page *page,
 static void say_baseline(struct rawpmu_page *page,
 			 const struct rawpmu_result *result)
 {
-	const bool copies = result->subject == RAWPMU_SUBJECT_SNIPPET;
-	const char *one = copies ? "copy" : "call";
-	const char *many = copies ? "copies" : "calls";
-	const char *empty = result->subject == RAWPMU_SUBJECT_PROBE ? "probe" :
-								      "window";
+	const struct rawpmu_subject_kind *kind = rawpmu_kind_of(result);
+	const char *one = kind->unit, *many = kind->units;
+	const char *empty = kind->baseline;
 
-	if (result->subject == RAWPMU_SUBJECT_REGIONS) {
-		rawpmu_say(page, "Per visit, less an empty region.");
+	if (!empty)
+		return;
+	if (!kind->run_by_harness) {
+		rawpmu_say(page, "Per %s, less an empty %s.", one, empty);
 		return;
 	}
 	if (result->baseline == RAWPMU_BASELINE_DOUBLE)
@@ -70,23 +70,18 @@ static void say_baseline(struct rawpmu_page *page,
 static void say_subject(struct rawpmu_page *page,
 			const struct rawpmu_result *result)
 {
-	static const char *const titles[] = {
-		[RAWPMU_SUBJECT_FUNCTION] = "Function",
-		[RAWPMU_SUBJECT_PROBE] = "Probe",
-		[RAWPMU_SUBJECT_REGIONS] = "Regions of",
-	};
+	const struct rawpmu_subject_kind *kind = rawpmu_kind_of(result);
 	const char *name = result->name ?: "?";
 
-	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
-		rawpmu_say(page, "All that ran there during the command %s.",
-			   name);
+	if (kind->whole_run) {
+		rawpmu_say(page, "%s %s.", kind->title, name);
 		return;
 	}
-	if (result->subject == RAWPMU_SUBJECT_SNIPPET)
+	if (!kind->title)
 		rawpmu_say(page, "Ring %u", result->ring);
 	else
-		rawpmu_say(page, "%s %s, ring %u", titles[result->subject],
-			   name, result->ring);
+		rawpmu_say(page, "%s %s, ring %u", kind->title, name,
+			   result->ring);
 	rawpmu_say(page, ", %s window. ", rawpmu_window_names[result->window]);
 	say_baseline(page, result);
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "histogram.h"
-#include "lib/result/names.h"
 
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
@@ -169,7 +168,7 @@ static void put_part(struct rawpmu_page *page,
 	struct rawpmu_word spare;
 
 	put_element(page, "h2", rawpmu_part_name(part, &spare));
-	if (result->subject != RAWPMU_SUBJECT_COMMAND) {
+	if (rawpmu_kind_of(result)->has_explanation) {
 		rawpmu_say_explanation(page, result, part, false);
 		put_box(page, "finding");
 		put_charts(page, part);
@@ -213,7 +212,7 @@ bool rawpmu_report_html(const struct rawpmu_result *result, FILE *out)
 	char title[256];
 
 	snprintf(title, sizeof(title), "rawpmu: %s",
-		 result->name ?: rawpmu_subject_names[result->subject]);
+		 result->name ?: rawpmu_kind_of(result)->name);
 	fputs(head, out);
 	put_element(&page, "title", title);
 	put_element(&page, "h1", title);

@@ -114,7 +114,7 @@ static json_t *registers_json(const struct rawpmu_part *part)
 static json_t *part_json(const struct rawpmu_result *result,
 			 const struct rawpmu_part *part)
 {
-	const bool command = result->subject == RAWPMU_SUBJECT_COMMAND;
+	const bool command = rawpmu_kind_of(result)->whole_run;
 
 	/* clang-format off */
 	return json_pack(
@@ -142,7 +142,7 @@ static json_t *command_json(const struct rawpmu_result *result)
 {
 	const struct rawpmu_command_totals *totals = &result->command;
 
-	if (result->subject != RAWPMU_SUBJECT_COMMAND)
+	if (!rawpmu_kind_of(result)->whole_run)
 		return json_null();
 	/* clang-format off */
 	return json_pack(
@@ -217,7 +217,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 	return rawpmu_json_print(json_pack(
 		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"format", RAWPMU_JSON_FORMAT,
-		"subject", rawpmu_subject_names[result->subject],
+		"subject", rawpmu_kind_of(result)->name,
 		"name", rawpmu_json_text(result->name),
 		"samples", count_json(first->samples),
 		"launches", result->launches,

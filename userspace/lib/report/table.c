@@ -26,9 +26,7 @@ static void add_name_titles(struct rawpmu_sheet *sheet,
 {
 	if (has_labels(result))
 		rawpmu_sheet_title(sheet,
-				   result->subject == RAWPMU_SUBJECT_REGIONS ?
-					   "region" :
-					   "",
+				   rawpmu_kind_of(result)->part_title ?: "",
 				   RAWPMU_SHEET_TEXT);
 	rawpmu_sheet_title(sheet, "event", RAWPMU_SHEET_TEXT);
 }
@@ -243,11 +241,11 @@ void rawpmu_report_table(const struct rawpmu_result *result,
 {
 	/* Regions are not variants of one thing, and their tails matter. */
 	const bool crowded = !page->html && result->part_count > 1 &&
-			     result->subject != RAWPMU_SUBJECT_REGIONS &&
+			     !rawpmu_kind_of(result)->unrelated_parts &&
 			     result->summary_count > MOST_FULL_ROWS;
 	struct rawpmu_sheet sheet = {};
 
-	if (result->subject == RAWPMU_SUBJECT_COMMAND) {
+	if (rawpmu_kind_of(result)->whole_run) {
 		fill_in_command(&sheet, result);
 	} else if (!crowded || !(fill_in_parts_across(&sheet, result) ||
 				 fill_in_parts_down(&sheet, result))) {

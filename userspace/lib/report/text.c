@@ -99,7 +99,7 @@ bool rawpmu_report_text(const struct rawpmu_result *result, FILE *out)
 	rawpmu_report_table(result, &page);
 	rawpmu_page_gap(&page);
 	rawpmu_report_footer(result, &page);
-	if (result->subject == RAWPMU_SUBJECT_COMMAND)
+	if (!rawpmu_kind_of(result)->has_explanation)
 		return !page.out_of_memory;
 	if (result->part_count > 1) {
 		explain_parts(result, &page);

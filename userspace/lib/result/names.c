@@ -3,15 +3,6 @@
 
 #include "result.h"
 
-const char *const rawpmu_subject_names[] = {
-	[RAWPMU_SUBJECT_SNIPPET] = "snippet",
-	[RAWPMU_SUBJECT_FUNCTION] = "function",
-	[RAWPMU_SUBJECT_PROBE] = "probe",
-	[RAWPMU_SUBJECT_REGIONS] = "regions",
-	[RAWPMU_SUBJECT_COMMAND] = "command",
-	NULL,
-};
-
 const char *const rawpmu_state_names[] = {
 	[RAWPMU_STATE_FREE] = "free",
 	[RAWPMU_STATE_EXCLUSIVE] = "exclusive",

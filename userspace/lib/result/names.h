@@ -3,7 +3,6 @@
 #ifndef RAWPMU_LIB_RESULT_NAMES_H
 #define RAWPMU_LIB_RESULT_NAMES_H
 
-extern const char *const rawpmu_subject_names[];
 extern const char *const rawpmu_state_names[];
 extern const char *const rawpmu_window_names[];
 extern const char *const rawpmu_baseline_names[];

@@ -9,14 +9,7 @@
 #include "finding.h"
 #include "lib/events/plan.h"
 #include "lib/stats/series.h"
-
-enum rawpmu_subject {
-	RAWPMU_SUBJECT_SNIPPET,
-	RAWPMU_SUBJECT_FUNCTION,
-	RAWPMU_SUBJECT_PROBE,
-	RAWPMU_SUBJECT_REGIONS,
-	RAWPMU_SUBJECT_COMMAND, /* a sample is one whole run of it */
-};
+#include "subject.h"
 
 /* A pass's series. Any but the body may be empty. */
 enum rawpmu_role {
@@ -116,6 +109,12 @@ struct rawpmu_result {
 	size_t first_derived_warning,
 		derived_warning_count; /* the warnings that are derived */
 };
+
+static inline const struct rawpmu_subject_kind *
+rawpmu_kind_of(const struct rawpmu_result *result)
+{
+	return &rawpmu_subject_kinds[result->subject];
+}
 
 static inline enum rawpmu_role
 rawpmu_baseline_role(const struct rawpmu_result *result)
