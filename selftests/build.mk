@@ -44,7 +44,8 @@ $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 # One marked program for each compiler and level: marked-g++-O2 and so on.
 MARKED := $(foreach cc,gcc g++ clang,$(foreach level,O0 O1 O2 O3 Os,\
 	$(BUILD)/selftests/subjects/marked-$(cc)-$(level)))
-SUBJECTS := $(MARKED) $(addprefix $(BUILD)/selftests/subjects/,endless functions.o)
+SUBJECTS := $(MARKED) $(addprefix $(BUILD)/selftests/subjects/,endless functions.o \
+	client client-0.1.0 marked-0.1.0)
 $(TEST_PROGRAMS): | $(SUBJECTS)
 
 $(BUILD)/selftests/subjects/marked-%: selftests/subjects/marked.c \
@@ -52,6 +53,18 @@ $(BUILD)/selftests/subjects/marked-%: selftests/subjects/marked.c \
 	@mkdir -p $(@D)
 	@$(subst -, -,$*) $(if $(findstring ++,$*),-x c++ -std=c++11,-std=c99 -D_GNU_SOURCE) \
 		-Wall -Wextra -Wshadow -pedantic -Werror -Iuserspace/include -pthread $< -o $@
+
+# Programs as their authors built them for an earlier release.
+$(BUILD)/selftests/subjects/marked-0.1.0: selftests/subjects/marked.c
+	@mkdir -p $(@D)
+	@$(CC) -O2 -D_GNU_SOURCE -Iselftests/released/0.1.0 -pthread $< -o $@
+
+$(BUILD)/selftests/subjects/client: HEADERS := -Iuapi -Iuserspace/include
+$(BUILD)/selftests/subjects/client-0.1.0: HEADERS := -Iselftests/released/0.1.0
+$(addprefix $(BUILD)/selftests/subjects/,client client-0.1.0): selftests/subjects/client.c \
+		$(BUILD)/librawpmu.a
+	@mkdir -p $(@D)
+	@$(CC) $(HEADERS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
 
 $(BUILD)/selftests/subjects/endless: selftests/subjects/endless.c
 	@mkdir -p $(@D)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/measure/finish.h"
+#include "lib/result/columns.h"
 #include "must.h"
 
 #define EVENTS_A_PASS 4
@@ -118,9 +119,7 @@ void made_up_add_part(struct rawpmu_result *result, const struct recipe *recipe)
 					  .tsc_khz = MADE_UP_TSC_GHZ * 1e6,
 					  .brand = "Made-up samples" };
 	make_plan(&part->plan, recipe->events);
-	part->passes =
-		calloc(MADE_UP_EVENTS / EVENTS_A_PASS, sizeof(*part->passes));
-	must(part->passes);
+	must(rawpmu_part_make_passes(part));
 	for (size_t i = 0; i < part->plan.pass_count; i++) {
 		struct rawpmu_series *series = part->passes[i].series;
 		size_t counters = part->plan.passes[i].set.count;

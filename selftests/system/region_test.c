@@ -43,6 +43,18 @@ PMU_TEST(every_compiler_and_level_gives_the_same_window)
 	}
 }
 
+PMU_TEST(programs_built_from_the_released_headers_still_measure)
+{
+	json_t *report = process_json(
+		record("--", built_subject("marked-0.1.0"), "mix"));
+
+	EXPECT_ABOUT(25, median_of(report, "nops", "instructions"));
+	EXPECT_STREQ("instructions 2.0, change 0.0\n",
+		     process_run(WORDS(built_subject("client-0.1.0"), "measure",
+				       "nop; nop"))
+			     .out);
+}
+
 PMU_TEST(marks_make_no_system_call_and_no_page_fault)
 {
 	EXPECT_EQ(200, samples_of(scene("sealed"), "nops"));

@@ -8,6 +8,7 @@
 
 #include "kselftest_harness.h"
 #include "lib/file/format.h"
+#include "lib/file/migrate.h"
 #include "made_up.h"
 #include "must.h"
 #include "tool.h"
@@ -214,6 +215,103 @@ TEST(what_a_later_release_adds_is_passed_over)
 			     RAWPMU_FORMAT_JSON));
 }
 
+static json_t *first_pass(json_t *header)
+{
+	json_t *pass;
+
+	must(!json_unpack(header, "{s[{s[o]}]}", "parts", "passes", &pass));
+	return pass;
+}
+
+/* Reverses the list, and puts `item` first. */
+static void rearrange(json_t *list, json_t *item)
+{
+	json_t *old = json_copy(list);
+
+	json_array_clear(list);
+	json_array_append(list, item);
+	for (size_t i = json_array_size(old); i--;)
+		json_array_append(list, json_array_get(old, i));
+}
+
+TEST(columns_are_found_by_name)
+{
+	struct rawpmu_result *result = rich_result(10);
+	struct bytes file = contents_of(saved(result));
+	json_t *header = header_of(file), *pass = first_pass(header), *series;
+	const char *role;
+
+	rearrange(json_object_get(pass, "names"), json_string("new column"));
+	json_object_foreach(json_object_get(pass, "series"), role, series) {
+		rearrange(json_object_get(series, "columns"),
+			  json_pack("{ss}", "new", "encoding"));
+	}
+	json_object_set_new(json_object_get(pass, "types"), "new column",
+			    json_pack("{ss}", "kind", "new kind"));
+	for (int format = 0; format < RAWPMU_FORMAT_RESULT; format++)
+		EXPECT_EQ(0, strcmp(printed(result, format),
+				    printed(loaded(rewritten(file, header)),
+					    format)));
+
+	json_array_set_new(json_object_get(pass, "slots"), 1,
+			   json_string("absent"));
+	EXPECT_REFUSAL(tool("report", rewritten(file, header)), 2, "\"slots\"");
+}
+
+TEST(a_column_has_a_kind_a_unit_and_a_scale)
+{
+	struct bytes file = contents_of(saved(made_up(NULL, 10)));
+	json_t *header = header_of(file), *event;
+	json_t *types = json_object_get(first_pass(header), "types");
+
+	EXPECT_STREQ("count",
+		     text_at(json_object_get(types, "cycles"), "kind"));
+	EXPECT_STREQ("ns", text_at(json_object_get(types, "ticks"), "unit"));
+	EXPECT_TRUE(number_at(json_object_get(types, "ticks"), "scale") ==
+		    1 / MADE_UP_TSC_GHZ);
+
+	json_object_set_new(types, "cycles",
+			    json_pack("{ss, ss, sf}", "kind", "estimate",
+				      "unit", "J", "scale", 0.25));
+	/* Through a second file, so that the type is seen to be kept. */
+	event = event_named(
+		printed_json(loaded(saved(loaded(rewritten(file, header))))),
+		"cycles");
+	EXPECT_TRUE(number_at(event, "median") == 250);
+	EXPECT_STREQ("J", text_at(event, "unit"));
+	EXPECT_TRUE(json_is_true(json_object_get(event, "estimated")));
+
+	json_object_set_new(types, "cycles",
+			    json_pack("{ss}", "kind", "new kind"));
+	EXPECT_REFUSAL(tool("report", rewritten(file, header)), 2, "newer",
+		       "\"kind\"");
+}
+
+static const char *add_a(json_t *steps)
+{
+	json_array_append_new(steps, json_string("a"));
+	return NULL;
+}
+
+static const char *add_b(json_t *steps)
+{
+	json_array_append_new(steps, json_string("b"));
+	return json_array_size(steps) > 2 ? "key" : NULL;
+}
+
+TEST(migrations_run_in_order_from_the_files_format)
+{
+	rawpmu_migration_fn *const steps[] = { add_a, add_b, add_a, NULL };
+	json_t *taken = json_array();
+
+	EXPECT_EQ(NULL, rawpmu_migrate(taken, 4, steps));
+	EXPECT_EQ(NULL, rawpmu_migrate(taken, 2, steps));
+	EXPECT_STREQ("[\"b\",\"a\"]", json_dumps(taken, JSON_COMPACT));
+	EXPECT_STREQ("key", rawpmu_migrate(taken, 1, steps));
+	EXPECT_STREQ("[\"b\",\"a\",\"a\",\"b\"]",
+		     json_dumps(taken, JSON_COMPACT));
+}
+
 static void fill_the_disk(void)
 {
 	signal(SIGXFSZ, SIG_IGN);
@@ -275,17 +373,24 @@ TEST(files_of_format_1_still_open)
 	static const struct {
 		const char *file, *subject;
 		double instructions;
+		unsigned long samples; /* CRC-32 of 0.1.0's --all-samples --csv */
 	} fixtures[] = {
-		{ FIXTURES "1-sweep.rawpmu", "snippet", 2 },
-		{ FIXTURES "1-function.rawpmu", "function", 93 },
-		{ FIXTURES "1-probe.rawpmu", "probe", 4001 },
-		{ FIXTURES "1-regions.rawpmu", "regions", 3 },
-		{ FIXTURES "1-command.rawpmu", "command", 10505403 },
+		{ FIXTURES "1-sweep.rawpmu", "snippet", 2, 0x2fd6b168 },
+		{ FIXTURES "1-function.rawpmu", "function", 93, 0x81154daa },
+		{ FIXTURES "1-probe.rawpmu", "probe", 4001, 0x68fa255c },
+		{ FIXTURES "1-regions.rawpmu", "regions", 3, 0x4dd8c78e },
+		{ FIXTURES "1-command.rawpmu", "command", 10505403,
+		  0x42c7221f },
 	};
 
 	for (size_t i = 0; i < LENGTH(fixtures); i++) {
 		json_t *report = tool_json("report", fixtures[i].file);
+		const char *samples =
+			printed(loaded(saved(loaded(fixtures[i].file))),
+				RAWPMU_FORMAT_SAMPLES_CSV);
 
+		EXPECT_EQ(fixtures[i].samples,
+			  crc32_z(0, (const Bytef *)samples, strlen(samples)));
 		EXPECT_STREQ(fixtures[i].subject, text_at(report, "subject"));
 		EXPECT_TRUE(number_at(event_named(report, "instructions"),
 				      "median") == fixtures[i].instructions);

@@ -18,7 +18,11 @@ extern "C" {
 #define RAWPMU_MAX_VALUES 256 /* of `vary` */
 #define RAWPMU_MIN_INTERVAL_MS 10
 
-/* Start from RAWPMU_REQUEST_INIT: the struct grows at its end. */
+/*
+ * Start from RAWPMU_REQUEST_INIT. The struct grows at its end, by members whose
+ * default is zero. The library takes any released size, and a longer one if the
+ * members that it lacks are zero.
+ */
 struct rawpmu_request {
 	size_t size;
 

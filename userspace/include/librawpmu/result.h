@@ -49,6 +49,8 @@ struct rawpmu_summary {
 	double median_low, median_high; /* at 95%; NaN of a single sample */
 	double user, kernel; /* medians, where a command's rings are apart */
 	struct rawpmu_units units;
+	const char *unit; /* of the figures: "events", "ns" and so on */
+	bool estimated; /* worked out from other readings, and not counted */
 };
 
 /* Each returns NULL for an index past the last. */

@@ -80,12 +80,6 @@ static bool derive_part(const struct rawpmu_result *result,
 			struct rawpmu_part *part,
 			struct rawpmu_disturbances *all)
 {
-	/* An interrupted run may not have come this far. */
-	if (!part->passes)
-		part->passes = calloc(part->plan.pass_count + 1,
-				      sizeof(*part->passes));
-	if (!part->passes)
-		return false;
 	tally_samples(part, all);
 	for (size_t i = 0; i < part->plan.event_count; i++)
 		if (!rawpmu_summarise_event(result, part, &part->plan.events[i],

@@ -13,14 +13,14 @@ static bool is_exact(const struct rawpmu_spread *spread)
 
 static void summarise_values(const struct rawpmu_result *result,
 			     const struct rawpmu_values *body,
-			     const struct rawpmu_values *baseline,
+			     const struct rawpmu_values *baseline, double scale,
 			     struct rawpmu_summary *summary)
 {
 	const struct rawpmu_spread raw = rawpmu_spread_of(body);
 	const struct rawpmu_spread base = rawpmu_spread_of(baseline);
 	const double less =
 		result->baseline == RAWPMU_BASELINE_NONE ? 0 : base.median;
-	const double copies = rawpmu_copies(result);
+	const double copies = rawpmu_copies(result) / scale;
 	struct rawpmu_bounds bounds;
 
 	summary->min = (raw.min - less) / copies;
@@ -74,6 +74,7 @@ bool rawpmu_summarise_event(const struct rawpmu_result *result,
 		rawpmu_pass_values(pass, rawpmu_baseline_role(result), field);
 	struct rawpmu_values body =
 		rawpmu_pass_values(pass, RAWPMU_ROLE_BODY, field);
+	const struct rawpmu_column_type *type = &pass->slot_types[event->slot];
 	uint64_t *sums = NULL;
 
 	*summary = (struct rawpmu_summary){
@@ -82,22 +83,26 @@ bool rawpmu_summarise_event(const struct rawpmu_result *result,
 			part->plan.passes[event->pass].set.counters[event->slot],
 		.pass = event->pass,
 		.samples = body.valid,
-		.overhead = floor(rawpmu_slot_median(pass, RAWPMU_ROLE_EMPTY,
+		.overhead = floor(type->scale *
+				  rawpmu_slot_median(pass, RAWPMU_ROLE_EMPTY,
 						     (int)event->slot)),
 		.label = part->label,
 		.cpu = part->cpu.cpu,
 		.user = NAN,
 		.kernel = NAN,
+		.unit = type->unit,
+		.estimated = type->kind == RAWPMU_COLUMN_ESTIMATE,
 	};
 	if (event->kernel_slot != RAWPMU_NO_SLOT) {
-		summary->user = rawpmu_median_of(&body);
-		summary->kernel = rawpmu_slot_median(pass, RAWPMU_ROLE_BODY,
-						     event->kernel_slot);
+		summary->user = type->scale * rawpmu_median_of(&body);
+		summary->kernel =
+			type->scale * rawpmu_slot_median(pass, RAWPMU_ROLE_BODY,
+							 event->kernel_slot);
 		sums = add_kernel(&body, event->kernel_slot);
 		if (!sums)
 			return false;
 	}
-	summarise_values(result, &body, &baseline, summary);
+	summarise_values(result, &body, &baseline, type->scale, summary);
 	free(sums);
 	return true;
 }

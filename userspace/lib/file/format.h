@@ -22,7 +22,4 @@ struct rawpmu_file_prefix {
 /* False if memory ran out; `out` keeps its own errors. */
 bool rawpmu_file_write(const struct rawpmu_result *result, FILE *out);
 
-/* The names of a pass's fields, all different, as an array; or NULL. */
-json_t *rawpmu_column_names(const struct rawpmu_plan *plan, size_t pass);
-
 #endif

@@ -24,11 +24,13 @@ enum kind {
 	NESTED,
 };
 
-#define NAMED(key, kind, member, detail)                      \
-	{                                                     \
-		key, kind, offsetof(STRUCT, member),          \
-			sizeof(((STRUCT *)0)->member), detail \
+#define OPTIONAL(key, kind, member, detail, fallback)                   \
+	{                                                               \
+		key, kind, offsetof(STRUCT, member),                    \
+			sizeof(((STRUCT *)0)->member), detail, fallback \
 	}
+#define NAMED(key, kind, member, detail) \
+	OPTIONAL(key, kind, member, detail, NULL)
 #define MEMBER(kind, member) NAMED(#member, kind, member, NULL)
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): some members are pointers. */
@@ -115,6 +117,15 @@ const struct rawpmu_member rawpmu_event_members[] = {
 };
 
 #undef STRUCT
+#define STRUCT struct rawpmu_column_type
+const struct rawpmu_member rawpmu_column_members[] = {
+	OPTIONAL("kind", CHOICE, kind, rawpmu_column_kind_names, "\"count\""),
+	OPTIONAL("unit", CHARS, unit, NULL, "\"events\""),
+	OPTIONAL("scale", REAL, scale, NULL, "1"),
+	{},
+};
+
+#undef STRUCT
 #define STRUCT struct rawpmu_counter
 const struct rawpmu_member rawpmu_counter_members[] = {
 	MEMBER(COUNT, kind),	MEMBER(COUNT, index),	  MEMBER(HEX, config),
@@ -129,15 +140,16 @@ const struct rawpmu_member rawpmu_register_members[] = {
 	{},
 };
 
-/* NOLINTEND(bugprone-sizeof-expression) */
+struct common_slots {
+	int of[RAWPMU_COMMON_EVENTS];
+};
 
+#undef STRUCT
+#define STRUCT struct common_slots
 static const struct rawpmu_member common_members[] = {
-	{ "instructions", SLOT, RAWPMU_COMMON_INSTRUCTIONS * sizeof(int),
-	  sizeof(int), NULL },
-	{ "cycles", SLOT, RAWPMU_COMMON_CYCLES * sizeof(int), sizeof(int),
-	  NULL },
-	{ "ref-cycles", SLOT, RAWPMU_COMMON_REF_CYCLES * sizeof(int),
-	  sizeof(int), NULL },
+	NAMED("instructions", SLOT, of[RAWPMU_COMMON_INSTRUCTIONS], NULL),
+	NAMED("cycles", SLOT, of[RAWPMU_COMMON_CYCLES], NULL),
+	NAMED("ref-cycles", SLOT, of[RAWPMU_COMMON_REF_CYCLES], NULL),
 	{},
 };
 
@@ -150,6 +162,8 @@ const struct rawpmu_member rawpmu_pass_members[] = {
 	NAMED("prefetchers_off", HEX, set.prefetchers_off, NULL),
 	{},
 };
+
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 static json_t *pack_texts(char *const *texts)
 {
@@ -297,9 +311,16 @@ static bool unpack(const struct rawpmu_member *member, json_t *value, void *to)
 const char *rawpmu_members_unpack(const struct rawpmu_member *members,
 				  json_t *object, void *to)
 {
-	for (const struct rawpmu_member *m = members; m->key; m++)
-		if (!unpack(m, json_object_get(object, m->key),
-			    (char *)to + m->offset))
+	for (const struct rawpmu_member *m = members; m->key; m++) {
+		json_t *value = json_incref(json_object_get(object, m->key));
+		bool understood;
+
+		if (!value && m->fallback)
+			value = json_loads(m->fallback, JSON_DECODE_ANY, NULL);
+		understood = unpack(m, value, (char *)to + m->offset);
+		json_decref(value);
+		if (!understood)
 			return m->key;
+	}
 	return NULL;
 }

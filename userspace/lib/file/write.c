@@ -6,6 +6,7 @@
 
 #include "format.h"
 #include "lib/base/json_value.h"
+#include "lib/result/columns.h"
 #include "lib/result/names.h"
 #include "schema.h"
 
@@ -25,62 +26,6 @@ struct writer {
 	uint64_t data_size;
 	uLong crc;
 };
-
-static json_t *slot_name(const struct rawpmu_plan *plan, size_t pass, int slot)
-{
-	for (size_t i = 0; i < plan->event_count; i++) {
-		const struct rawpmu_planned_event *event = &plan->events[i];
-		const bool is_user = (int)event->slot == slot;
-		json_t *name, *with_ring;
-
-		if (event->pass != pass ||
-		    (!is_user && event->kernel_slot != slot))
-			continue;
-		name = rawpmu_json_text(event->name);
-		if (!name || event->kernel_slot == RAWPMU_NO_SLOT)
-			return name;
-		with_ring = json_sprintf("%s:%c", json_string_value(name),
-					 is_user ? 'u' : 'k');
-		json_decref(name);
-		return with_ring;
-	}
-	for (int common_event = 0; common_event < RAWPMU_COMMON_EVENTS;
-	     common_event++)
-		if (plan->passes[pass].common_events[common_event] == slot)
-			return json_string(rawpmu_common_names[common_event]);
-	return json_sprintf("slot%d", slot);
-}
-
-static bool is_listed(json_t *list, json_t *item)
-{
-	for (size_t i = 0; i < json_array_size(list); i++)
-		if (json_equal(json_array_get(list, i), item))
-			return true;
-	return false;
-}
-
-json_t *rawpmu_column_names(const struct rawpmu_plan *plan, size_t pass)
-{
-	json_t *names = json_array();
-
-	for (int field = 0; field < RAWPMU_FIELD_COUNTS; field++)
-		names = rawpmu_json_append(
-			names, json_string(rawpmu_field_names[field]));
-	for (int slot = 0; slot < (int)plan->passes[pass].set.count; slot++) {
-		json_t *name = slot_name(plan, pass, slot);
-
-		/* Users' labels can be anything, "ticks" or each other too. */
-		while (is_listed(names, name)) {
-			json_t *taken = name;
-
-			name = json_sprintf("%s#%d", json_string_value(taken),
-					    slot);
-			json_decref(taken);
-		}
-		names = rawpmu_json_append(names, name);
-	}
-	return names;
-}
 
 static struct packing packing_of(const struct rawpmu_series *series,
 				 unsigned int field)
@@ -143,6 +88,28 @@ static json_t *list_json(const struct rawpmu_member *members, const void *items,
 	return list;
 }
 
+static json_t *describe_columns(json_t *object, const struct rawpmu_part *part,
+				size_t pass)
+{
+	json_t *names = rawpmu_column_names(part, pass), *name;
+	json_t *types = json_object(), *slots = json_array();
+	size_t field;
+
+	json_array_foreach(names, field, name) {
+		const struct rawpmu_column_type type =
+			rawpmu_column_type_of(part, pass, field);
+
+		types = rawpmu_json_set(
+			types, json_string_value(name),
+			rawpmu_members_pack(rawpmu_column_members, &type));
+		if (field >= RAWPMU_FIELD_COUNTS)
+			slots = rawpmu_json_append(slots, json_incref(name));
+	}
+	object = rawpmu_json_set(object, "names", names);
+	object = rawpmu_json_set(object, "types", types);
+	return rawpmu_json_set(object, "slots", slots);
+}
+
 static json_t *pass_json(struct writer *writer, const struct rawpmu_part *part,
 			 size_t index)
 {
@@ -156,8 +123,7 @@ static json_t *pass_json(struct writer *writer, const struct rawpmu_part *part,
 			series = rawpmu_json_set(
 				series, rawpmu_role_names[role],
 				series_json(writer, &samples->series[role],
-					    RAWPMU_FIELD_COUNTS +
-						    pass->set.count));
+					    rawpmu_column_count(samples)));
 	object = rawpmu_json_set(object, "counters",
 				 list_json(rawpmu_counter_members,
 					   pass->set.counters, pass->set.count,
@@ -167,8 +133,7 @@ static json_t *pass_json(struct writer *writer, const struct rawpmu_part *part,
 					   samples->registers.registers,
 					   samples->registers.count,
 					   sizeof(struct rawpmu_register)));
-	object = rawpmu_json_set(object, "names",
-				 rawpmu_column_names(&part->plan, index));
+	object = describe_columns(object, part, index);
 	return rawpmu_json_set(object, "series", series);
 }
 

@@ -90,12 +90,8 @@ enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
 	enum rawpmu_status status;
 
 	*result = NULL;
-	if (request->size != sizeof(*request))
-		return rawpmu_bad_input(
-			error,
-			"the request does not start from this library's RAWPMU_REQUEST_INIT");
-	job.request = *request;
-	if (rawpmu_request_settle(&job.request, error))
+	if (rawpmu_request_adopt(&job.request, request, error) ||
+	    rawpmu_request_settle(&job.request, error))
 		return error->status;
 	job.result = rawpmu_result_new();
 	if (!job.result)

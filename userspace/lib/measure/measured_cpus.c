@@ -6,8 +6,10 @@
 
 #include "lib/base/error.h"
 #include "lib/device/device.h"
+#include "lib/device/module_features.h"
 #include "lib/device/switches.h"
 #include "lib/events/cpu.h"
+#include "request.h"
 
 static enum rawpmu_status describe_cpu(uint32_t number, struct rawpmu_info *cpu,
 				       struct rawpmu_error *error)
@@ -144,7 +146,10 @@ enum rawpmu_status rawpmu_measured_cpus_plan(struct rawpmu_job *job,
 					     struct rawpmu_event_choice choice,
 					     struct rawpmu_error *error)
 {
-	if (choose_cpus(job, error))
+	if (choose_cpus(job, error) ||
+	    rawpmu_features_require(&job->measured_cpus->cpu,
+				    rawpmu_request_features(&job->request),
+				    error))
 		return error->status;
 	choice.list = job->request.events;
 	choice.file = job->request.event_file;

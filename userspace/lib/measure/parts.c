@@ -7,6 +7,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/json_text.h"
+#include "lib/result/columns.h"
 
 static char **copy_sentences(char *const *sentences)
 {
@@ -79,16 +80,10 @@ rawpmu_part_add(struct rawpmu_job *job,
 	if (!part)
 		return rawpmu_no_memory(error);
 	part->cpu = measured_cpu->cpu;
-	part->passes =
-		calloc(measured_cpu->plan.pass_count, sizeof(*part->passes));
-	if (!part->passes || !copy_plan(&part->plan, &measured_cpu->plan) ||
+	if (!copy_plan(&part->plan, &measured_cpu->plan) ||
+	    !rawpmu_part_make_passes(part) ||
 	    !set_label(part, rawpmu_cpus_count(&job->measured) > 1, name))
 		return rawpmu_no_memory(error);
-	for (size_t i = 0; i < part->plan.pass_count; i++)
-		for (int role = 0; role < RAWPMU_ROLES; role++)
-			part->passes[i].series[role].sample_size =
-				sizeof(struct rawpmu_sample) +
-				part->plan.passes[i].set.count * sizeof(__u64);
 	return RAWPMU_OK;
 }
 

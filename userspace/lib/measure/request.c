@@ -2,12 +2,53 @@
 #include "request.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "lib/base/error.h"
 
 #define USUAL_SAMPLES 1000
 #define USUAL_REGION_SAMPLES 100000
 #define USUAL_UNROLL 100
+
+/* The first released request ended with this member. */
+#define LEAST_REQUEST_SIZE \
+	(offsetof(struct rawpmu_request, context) + sizeof(void *))
+#define MOST_REQUEST_SIZE 4096
+
+enum rawpmu_status rawpmu_request_adopt(struct rawpmu_request *ours,
+					const struct rawpmu_request *theirs,
+					struct rawpmu_error *error)
+{
+	if (theirs->size < LEAST_REQUEST_SIZE ||
+	    theirs->size > MOST_REQUEST_SIZE)
+		return rawpmu_bad_input(
+			error,
+			"the request has a size of %zu bytes; start it from RAWPMU_REQUEST_INIT",
+			theirs->size);
+	for (size_t i = sizeof(*ours); i < theirs->size; i++)
+		if (((const char *)theirs)[i])
+			return rawpmu_bad_input(
+				error,
+				"the request sets a member that librawpmu " RAWPMU_VERSION
+				" does not have; link with the release of its headers");
+	*ours = RAWPMU_REQUEST_INIT;
+	memcpy(ours, theirs, MIN(theirs->size, sizeof(*ours)));
+	ours->size = sizeof(*ours);
+	return RAWPMU_OK;
+}
+
+uint32_t rawpmu_request_features(const struct rawpmu_request *request)
+{
+	/* Every run reads its passes back through START and STOP. */
+	uint32_t features = RAWPMU_FEATURE_COUNT;
+
+	if (request->command || request->ring)
+		return features;
+	return features | RAWPMU_FEATURE_RUN |
+	       (request->function ? RAWPMU_FEATURE_IMAGE : 0) |
+	       (request->probe ? RAWPMU_FEATURE_PROBES : 0) |
+	       (request->partner_assembly ? RAWPMU_FEATURE_PARTNER : 0);
+}
 
 bool rawpmu_is_identifier(const char *text)
 {

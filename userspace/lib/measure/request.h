@@ -4,6 +4,14 @@
 
 #include <librawpmu.h>
 
+/* Lays a caller's request, from the headers of any release, over our defaults. */
+enum rawpmu_status rawpmu_request_adopt(struct rawpmu_request *ours,
+					const struct rawpmu_request *theirs,
+					struct rawpmu_error *error);
+
+/* The RAWPMU_FEATURE_* bits that the module must have for a request. */
+uint32_t rawpmu_request_features(const struct rawpmu_request *request);
+
 /*
  * Refuses what is out of range or makes no sense together, and settles the
  * samples, the unroll and the baseline where they were left open.

@@ -16,7 +16,7 @@ static json_t *event_json(const struct rawpmu_summary *event)
 
 	/* clang-format off */
 	return json_pack(
-		"{so, so, si, ss, so, so, so, si, so, so, so, so, so, so, so, so, so, so, so}",
+		"{so, so, si, ss, so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, sb}",
 		"name", rawpmu_json_text(event->name),
 		"label", rawpmu_json_text(event->label),
 		"cpu", event->cpu,
@@ -35,7 +35,9 @@ static json_t *event_json(const struct rawpmu_summary *event)
 		"p999", rawpmu_json_real(event->p999),
 		"max", rawpmu_json_real(event->max),
 		"user", rawpmu_json_real(event->user),
-		"kernel", rawpmu_json_real(event->kernel));
+		"kernel", rawpmu_json_real(event->kernel),
+		"unit", rawpmu_json_text(event->unit),
+		"estimated", event->estimated);
 	/* clang-format on */
 }
 

@@ -3,11 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "lib/file/format.h"
+#include "lib/result/columns.h"
 #include "lib/result/names.h"
 #include "report.h"
-
-#define MOST_FIELDS (RAWPMU_FIELD_COUNTS + RAWPMU_MAX_COUNTERS)
 
 /* The samples of one series. */
 struct source {
@@ -16,7 +14,7 @@ struct source {
 	int role;
 	const struct rawpmu_series *series;
 	json_t *names; /* of its fields */
-	struct rawpmu_column columns[MOST_FIELDS];
+	struct rawpmu_column columns[RAWPMU_MAX_COLUMNS];
 };
 
 struct listing {
@@ -35,7 +33,7 @@ static bool visit(struct listing *listing, struct source *source, source_fn *fn)
 		&source->part->passes[source->pass].series[source->role];
 	if (!source->series->count)
 		return true;
-	source->names = rawpmu_column_names(&source->part->plan, source->pass);
+	source->names = rawpmu_column_names(source->part, source->pass);
 	for (size_t i = 0; i < json_array_size(source->names); i++)
 		source->columns[i] = rawpmu_series_column(source->series, i);
 	done = source->names && fn(listing, source);

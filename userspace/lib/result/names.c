@@ -43,3 +43,11 @@ const char *const rawpmu_field_names[] = {
 	[RAWPMU_FIELD_BATCH] = "batch",	  [RAWPMU_FIELD_FLAGS] = "flags",
 	[RAWPMU_FIELD_LAUNCH] = "launch", NULL,
 };
+
+const char *const rawpmu_column_kind_names[] = {
+	[RAWPMU_COLUMN_COUNT] = "count",
+	[RAWPMU_COLUMN_TIME] = "time",
+	[RAWPMU_COLUMN_ESTIMATE] = "estimate",
+	[RAWPMU_COLUMN_TAG] = "tag",
+	NULL,
+};

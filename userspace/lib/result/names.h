@@ -8,6 +8,7 @@ extern const char *const rawpmu_window_names[];
 extern const char *const rawpmu_baseline_names[];
 extern const char *const rawpmu_role_names[];
 extern const char *const rawpmu_common_names[];
+extern const char *const rawpmu_column_kind_names[];
 extern const char *const rawpmu_field_names[]; /* up to the counts */
 
 #endif

@@ -6,6 +6,7 @@
 #include <jansson.h>
 #include <librawpmu.h>
 
+#include "column_type.h"
 #include "finding.h"
 #include "lib/events/plan.h"
 #include "lib/stats/series.h"
@@ -23,8 +24,10 @@ enum rawpmu_role {
 
 struct rawpmu_pass_result {
 	struct rawpmu_series series[RAWPMU_ROLES];
-	struct rawpmu_registers
-		registers; /* read back with the pass programmed */
+	unsigned int slot_count;
+	struct rawpmu_column_type slot_types[RAWPMU_MAX_COUNTERS];
+	/* Read back with the pass programmed. */
+	struct rawpmu_registers registers;
 	size_t valid[RAWPMU_ROLES]; /* derived */
 };
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "sweep.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "lib/base/error.h"
 #include "lib/device/device.h"
+#include "lib/device/module_features.h"
 #include "lib/measure/request.h"
 
 #define BLANKS " \t\r\n"
@@ -54,6 +56,18 @@ static enum rawpmu_status parse(const char *vary, struct rawpmu_sweep *sweep,
 	return RAWPMU_OK;
 }
 
+static enum rawpmu_status ask_for_room(struct rawpmu_room *room,
+				       struct rawpmu_error *error)
+{
+	struct rawpmu_info info = { .head.size = sizeof(info),
+				    .cpu = sched_getcpu() };
+
+	if (rawpmu_device_ask(RAWPMU_IOC_INFO, &info.head, error) ||
+	    rawpmu_features_require(&info, RAWPMU_FEATURE_IMAGE, error))
+		return error->status;
+	return rawpmu_device_ask(RAWPMU_IOC_ROOM, &room->head, error);
+}
+
 enum rawpmu_status rawpmu_sweep_build(const struct rawpmu_request *request,
 				      struct rawpmu_sweep *sweep,
 				      struct rawpmu_error *error)
@@ -70,8 +84,7 @@ enum rawpmu_status rawpmu_sweep_build(const struct rawpmu_request *request,
 	else if (parse(request->vary, sweep, error))
 		return error->status;
 	if (rawpmu_source_read(request, &sweep->source, error) ||
-	    (request->function && !request->ring &&
-	     rawpmu_device_ask(RAWPMU_IOC_ROOM, &room.head, error)))
+	    (request->function && !request->ring && ask_for_room(&room, error)))
 		return error->status;
 	for (size_t i = 0; i < sweep->count; i++)
 		if (rawpmu_build(request, &sweep->source, &room,
