@@ -14,7 +14,7 @@ enum experiment {
 /* In the order of the bits. */
 static const struct {
 	const char *text;
-	const char *in_force; /* its key in the result's switches */
+	const char *switch_key; /* its key in the result's switches */
 	bool ring_3_only;
 } experiments[] = { { "--no-store-bypass", "no-store-bypass", false },
 		    { "--no-prefetch", "no-prefetch", false },
@@ -73,7 +73,7 @@ static unsigned int experiments_for(const struct rawpmu_finding *finding)
 struct rawpmu_advice rawpmu_advise(const struct rawpmu_result *result,
 				   const struct rawpmu_finding *finding)
 {
-	const json_t *in_force = json_object_get(result->setup, "switches");
+	const json_t *switches = json_object_get(result->setup, "switches");
 	unsigned int chosen = experiments_for(finding);
 	struct rawpmu_advice advice = {};
 
@@ -83,10 +83,10 @@ struct rawpmu_advice rawpmu_advise(const struct rawpmu_result *result,
 	if (!rawpmu_kind_of(result)->placed_by_harness)
 		chosen &= ~CODE_OFFSET;
 	for (int i = 0; experiments[i].text; i++)
-		if ((chosen >> i & 1) && advice.count < RAWPMU_MOST_SWITCHES &&
+		if ((chosen >> i & 1) && advice.count < RAWPMU_MAX_SWITCHES &&
 		    (result->ring || !experiments[i].ring_3_only) &&
-		    !(experiments[i].in_force &&
-		      json_object_get(in_force, experiments[i].in_force)))
+		    !(experiments[i].switch_key &&
+		      json_object_get(switches, experiments[i].switch_key)))
 			advice.switches[advice.count++] = experiments[i].text;
 	return advice;
 }

@@ -5,10 +5,10 @@
 
 #include "report.h"
 
-#define RAWPMU_MOST_SWITCHES 3
+#define RAWPMU_MAX_SWITCHES 3
 
 struct rawpmu_advice {
-	const char *switches[RAWPMU_MOST_SWITCHES]; /* "--code-offset N" */
+	const char *switches[RAWPMU_MAX_SWITCHES]; /* "--code-offset N" */
 	size_t count;
 };
 

@@ -15,7 +15,7 @@
 #define DOT 4
 #define DOTS_ACROSS (WIDTH / DOT)
 #define DOTS_UP 50
-#define MOST_LAUNCH_LINES 100
+#define MAX_LAUNCH_LINES 100
 
 struct axis {
 	double low, high;
@@ -34,7 +34,7 @@ static double tick_step(const struct axis *axis)
 					    1);
 }
 
-static void draw_ticks(const struct axis *axis, bool upright, FILE *out)
+static void draw_ticks(const struct axis *axis, bool vertical, FILE *out)
 {
 	const double step = tick_step(axis);
 
@@ -45,7 +45,7 @@ static void draw_ticks(const struct axis *axis, bool upright, FILE *out)
 
 		if (!(share <= 1))
 			break;
-		if (upright)
+		if (vertical)
 			fprintf(out,
 				"<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>%s</text>\n",
 				LEFT, BOTTOM - share * HEIGHT, WIDTH, LEFT - 6,
@@ -124,7 +124,7 @@ static void draw_launches(const struct rawpmu_values *values, FILE *out)
 {
 	const uint64_t last = rawpmu_values_launch_at(values, values->end - 1);
 
-	if (last > MOST_LAUNCH_LINES)
+	if (last > MAX_LAUNCH_LINES)
 		return;
 	for (size_t i = rawpmu_values_launch_from(values, 0).end;
 	     i < values->end; i = rawpmu_values_launch_from(values, i).end)
@@ -133,8 +133,8 @@ static void draw_launches(const struct rawpmu_values *values, FILE *out)
 }
 
 /* The darker a dot, the more of its column's samples it stands for. */
-static void draw_dots(uint32_t dots[DOTS_ACROSS][DOTS_UP + 1], size_t a_column,
-		      FILE *out)
+static void draw_dots(uint32_t dots[DOTS_ACROSS][DOTS_UP + 1],
+		      size_t per_column, FILE *out)
 {
 	static const char *const classes[] = { "'data faint'", "data", "far" };
 
@@ -146,7 +146,7 @@ static void draw_dots(uint32_t dots[DOTS_ACROSS][DOTS_UP + 1], size_t a_column,
 				    shade == (y == DOTS_UP ?
 						      2 :
 						      dots[x][y] >
-							      a_column /
+							      per_column /
 								      DOTS_UP))
 					fprintf(out, "M%d %dh%dv%dh-%dz",
 						LEFT + x * DOT,

@@ -135,16 +135,16 @@ static enum rawpmu_status find_rows(struct comparison *all,
 	return RAWPMU_OK;
 }
 
-static void add_median(struct rawpmu_sheet *sheet, const struct cell *cell)
+static void add_median(struct rawpmu_table *table, const struct cell *cell)
 {
 	struct rawpmu_word figure =
 		rawpmu_figure(cell->median, rawpmu_decimals(cell->median));
 
-	rawpmu_sheet_add(sheet,
-			 isnan(cell->median) ? "not counted" : figure.text);
+	rawpmu_table_cell(table,
+			  isnan(cell->median) ? "not counted" : figure.text);
 }
 
-static void add_change(struct rawpmu_sheet *sheet, const struct cell *cell)
+static void add_change(struct rawpmu_table *table, const struct cell *cell)
 {
 	const bool relative = !isnan(cell->percent);
 	const double change = relative ? cell->percent :
@@ -163,14 +163,14 @@ static void add_change(struct rawpmu_sheet *sheet, const struct cell *cell)
 			 rawpmu_figure(margin, decimals).text,
 			 relative && !isnan(margin) ? "%" : "");
 	}
-	rawpmu_sheet_add(sheet, text[0]);
-	rawpmu_sheet_add(sheet, text[1]);
-	rawpmu_sheet_add(sheet,
-			 isnan(change) ? "" : verdicts[cell->change.kind]);
+	rawpmu_table_cell(table, text[0]);
+	rawpmu_table_cell(table, text[1]);
+	rawpmu_table_cell(table,
+			  isnan(change) ? "" : verdicts[cell->change.kind]);
 }
 
 /* Two results share a line; more get one each. */
-static void add_lines(struct rawpmu_sheet *sheet, const struct comparison *all,
+static void add_lines(struct rawpmu_table *table, const struct comparison *all,
 		      const struct row *row)
 {
 	const bool pair = all->count == 2;
@@ -181,25 +181,25 @@ static void add_lines(struct rawpmu_sheet *sheet, const struct comparison *all,
 
 		if (!i || !pair) {
 			if (all->has_labels)
-				rawpmu_sheet_add(
-					sheet,
+				rawpmu_table_cell(
+					table,
 					!i && new_part && row->part->label ?
 						row->part->label :
 						"");
-			rawpmu_sheet_add(sheet, i ? "" : row->event);
+			rawpmu_table_cell(table, i ? "" : row->event);
 		}
 		if (!pair)
-			rawpmu_sheet_add(sheet, rawpmu_letter(i).text);
-		add_median(sheet, &cell);
+			rawpmu_table_cell(table, rawpmu_letter(i).text);
+		add_median(table, &cell);
 		if (i || !pair)
-			add_change(sheet, &cell);
+			add_change(table, &cell);
 	}
 }
 
 static bool print_table(const struct comparison *all, FILE *out)
 {
 	struct rawpmu_page page = { .out = out, .indent = 3 };
-	struct rawpmu_sheet sheet = {};
+	struct rawpmu_table table = {};
 
 	for (size_t i = 0; i < all->count; i++) {
 		const struct rawpmu_result *result = all->results[i].result;
@@ -214,18 +214,18 @@ static bool print_table(const struct comparison *all, FILE *out)
 	}
 	rawpmu_page_gap(&page);
 	if (all->has_labels)
-		rawpmu_sheet_title(&sheet, "", RAWPMU_SHEET_TEXT);
-	rawpmu_sheet_title(&sheet, "event", RAWPMU_SHEET_TEXT);
-	rawpmu_sheet_title(&sheet, all->count == 2 ? "A" : "",
-			   RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, all->count == 2 ? "B" : "median",
-			   RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, "change", RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, "+-99%", RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, "verdict", RAWPMU_SHEET_TEXT);
+		rawpmu_table_column(&table, "", RAWPMU_TABLE_TEXT);
+	rawpmu_table_column(&table, "event", RAWPMU_TABLE_TEXT);
+	rawpmu_table_column(&table, all->count == 2 ? "A" : "",
+			    RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, all->count == 2 ? "B" : "median",
+			    RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, "change", RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, "+-99%", RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, "verdict", RAWPMU_TABLE_TEXT);
 	for (size_t i = 0; i < all->row_count; i++)
-		add_lines(&sheet, all, &all->rows[i]);
-	rawpmu_page_sheet(&page, &sheet);
+		add_lines(&table, all, &all->rows[i]);
+	rawpmu_page_table(&page, &table);
 	return !page.out_of_memory;
 }
 

@@ -65,7 +65,7 @@ static json_t *facts_of(const struct rawpmu_result *result,
 
 /* The sentences are the keys of an object, which keeps each once, in order. */
 static __attribute__((format(printf, 2, 3))) json_t *
-note(json_t *sentences, const char *format, ...)
+add_warning(json_t *sentences, const char *format, ...)
 {
 	char text[1024];
 	json_t *sentence;
@@ -90,8 +90,8 @@ static size_t shared_words(const char *a, const char *b)
 	return shared > LONG_TEXT ? shared : 0;
 }
 
-static json_t *note_facts(json_t *sentences, json_t *ours, json_t *theirs,
-			  const char *letter)
+static json_t *compare_facts(json_t *sentences, json_t *ours, json_t *theirs,
+			     const char *letter)
 {
 	const char *name;
 	json_t *value;
@@ -114,10 +114,9 @@ static json_t *note_facts(json_t *sentences, json_t *ours, json_t *theirs,
 		const char *dots = skip ? "..." : "";
 
 		if (strcmp(a, b) != 0)
-			sentences = note(sentences,
-					 "%s differs: %s%s in A, %s%s in %s",
-					 name, dots, a + skip, dots, b + skip,
-					 letter);
+			sentences = add_warning(
+				sentences, "%s differs: %s%s in A, %s%s in %s",
+				name, dots, a + skip, dots, b + skip, letter);
 	}
 	json_decref(both);
 	json_decref(ours);
@@ -126,8 +125,9 @@ static json_t *note_facts(json_t *sentences, json_t *ours, json_t *theirs,
 }
 
 /* One name may stand for another selector, or for other rings. */
-static json_t *note_events(json_t *sentences, const struct rawpmu_part *ours,
-			   const struct rawpmu_part *theirs, const char *letter)
+static json_t *compare_events(json_t *sentences, const struct rawpmu_part *ours,
+			      const struct rawpmu_part *theirs,
+			      const char *letter)
 {
 	for (size_t i = 0; i < ours->plan.event_count; i++) {
 		const struct rawpmu_summary *a = &ours->summaries[i];
@@ -138,7 +138,7 @@ static json_t *note_events(json_t *sentences, const struct rawpmu_part *ours,
 		    a->counter.kind == b->counter.kind &&
 		    (a->counter.config != b->counter.config ||
 		     a->counter.extra_value != b->counter.extra_value))
-			sentences = note(
+			sentences = add_warning(
 				sentences,
 				"%s is not programmed alike: %#llx in A, %#llx in %s%s",
 				a->name, a->counter.config, b->counter.config,
@@ -157,9 +157,10 @@ static bool is_one_process(const struct rawpmu_result *result)
 	       !rawpmu_kind_of(result)->whole_run;
 }
 
-static json_t *note_result(json_t *sentences, const struct rawpmu_result *first,
-			   const struct rawpmu_result *other,
-			   const char *letter)
+static json_t *compare_results(json_t *sentences,
+			       const struct rawpmu_result *first,
+			       const struct rawpmu_result *other,
+			       const char *letter)
 {
 	for (size_t i = 0; other != first && i < first->part_count; i++) {
 		const struct rawpmu_part *ours = &first->parts[i];
@@ -168,12 +169,12 @@ static json_t *note_result(json_t *sentences, const struct rawpmu_result *first,
 
 		if (!theirs)
 			continue;
-		sentences = note_facts(sentences, facts_of(first, ours),
-				       facts_of(other, theirs), letter);
-		sentences = note_events(sentences, ours, theirs, letter);
+		sentences = compare_facts(sentences, facts_of(first, ours),
+					  facts_of(other, theirs), letter);
+		sentences = compare_events(sentences, ours, theirs, letter);
 	}
 	if (is_one_process(other))
-		sentences = note(
+		sentences = add_warning(
 			sentences,
 			"the margins leave out how launches differ; measure each result with --launches 10");
 	return sentences;
@@ -188,15 +189,15 @@ static bool has_warning(const struct rawpmu_result *result, const char *text)
 }
 
 /* One that all results have is said once. */
-static json_t *note_warning(json_t *sentences,
-			    const struct rawpmu_named_result *results,
-			    size_t count, size_t whose, const char *text)
+static json_t *pass_on_warning(json_t *sentences,
+			       const struct rawpmu_named_result *results,
+			       size_t count, size_t whose, const char *text)
 {
 	for (size_t i = 0; i < count; i++)
 		if (!has_warning(results[i].result, text))
-			return note(sentences, "%s: %s",
-				    rawpmu_letter(whose).text, text);
-	return note(sentences, "%s", text);
+			return add_warning(sentences, "%s: %s",
+					   rawpmu_letter(whose).text, text);
+	return add_warning(sentences, "%s", text);
 }
 
 json_t *rawpmu_compare_warnings(const struct rawpmu_named_result *results,
@@ -206,14 +207,14 @@ json_t *rawpmu_compare_warnings(const struct rawpmu_named_result *results,
 	const char *text;
 
 	for (size_t i = 0; i < count; i++)
-		sentences = note_result(sentences, results->result,
-					results[i].result,
-					rawpmu_letter(i).text);
+		sentences = compare_results(sentences, results->result,
+					    results[i].result,
+					    rawpmu_letter(i).text);
 	for (size_t i = 0; i < count; i++)
 		for (size_t n = 0; n < results[i].result->warning_count; n++)
 			sentences =
-				note_warning(sentences, results, count, i,
-					     results[i].result->warnings[n]);
+				pass_on_warning(sentences, results, count, i,
+						results[i].result->warnings[n]);
 	list = sentences ? json_array() : NULL;
 	json_object_foreach(sentences, text, sentence) {
 		list = rawpmu_json_append(list, json_incref(sentence));

@@ -137,8 +137,8 @@ static void say_clock(struct rawpmu_page *page,
 		rawpmu_say(page, "Same clock (%.2f GHz). ", ghz->fast);
 }
 
-static void say_rest(struct rawpmu_page *page,
-		     const struct rawpmu_finding *finding, bool briefly)
+static void say_other_leads(struct rawpmu_page *page,
+			    const struct rawpmu_finding *finding, bool briefly)
 {
 	if ((finding->causes & RAWPMU_CAUSE_OS) && briefly)
 		rawpmu_say(page, "Lead: the operating system. ");
@@ -164,7 +164,7 @@ static void say_advice(struct rawpmu_page *page,
 		       const struct rawpmu_finding *finding)
 {
 	const struct rawpmu_advice advice = rawpmu_advise(result, finding);
-	const bool open = finding->causes & RAWPMU_CAUSE_UNEXPLAINED;
+	const bool unexplained = finding->causes & RAWPMU_CAUSE_UNEXPLAINED;
 
 	if (finding->causes == RAWPMU_CAUSE_WORK) {
 		rawpmu_say(
@@ -173,13 +173,13 @@ static void say_advice(struct rawpmu_page *page,
 		return;
 	}
 	rawpmu_say(page, "%s",
-		   open ? "Count more events with -e" :
-			  "A lead is not a cause");
+		   unexplained ? "Count more events with -e" :
+				 "A lead is not a cause");
 	for (size_t i = 0; i < advice.count; i++)
 		rawpmu_say(page, "%s%s",
-			   i	? (i + 1 < advice.count ? ", " : " or ") :
-			   open ? ", or try " :
-				  ": test it with ",
+			   i ? (i + 1 < advice.count ? ", " : " or ") :
+			   unexplained ? ", or try " :
+					 ": test it with ",
 			   advice.switches[i]);
 	rawpmu_say(page, ". ");
 }
@@ -191,7 +191,7 @@ static void say_finding(struct rawpmu_page *page,
 	say_shape(page, result, finding);
 	say_work(page, finding, briefly);
 	say_clock(page, finding, briefly);
-	say_rest(page, finding, briefly);
+	say_other_leads(page, finding, briefly);
 }
 
 void rawpmu_say_explanation(struct rawpmu_page *page,

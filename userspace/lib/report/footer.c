@@ -4,27 +4,27 @@
 
 #include "report.h"
 
-struct extent {
+struct range {
 	double low, high;
 };
 
-#define NO_EXTENT        \
+#define EMPTY_RANGE      \
 	{                \
 		NAN, NAN \
 	}
 
-static void extend(struct extent *extent, double value)
+static void extend(struct range *range, double value)
 {
-	extent->low = fmin(extent->low, value);
-	extent->high = fmax(extent->high, value);
+	range->low = fmin(range->low, value);
+	range->high = fmax(range->high, value);
 }
 
 /* One figure, or a range where parts differ. */
-static void say_extent(struct rawpmu_page *page, struct extent extent,
-		       int decimals)
+static void say_range(struct rawpmu_page *page, struct range range,
+		      int decimals)
 {
-	struct rawpmu_word low = rawpmu_figure(extent.low, decimals);
-	struct rawpmu_word high = rawpmu_figure(extent.high, decimals);
+	struct rawpmu_word low = rawpmu_figure(range.low, decimals);
+	struct rawpmu_word high = rawpmu_figure(range.high, decimals);
 
 	rawpmu_say(page, "%s", low.text);
 	if (strcmp(low.text, high.text) != 0)
@@ -71,14 +71,14 @@ static void say_disturbances(struct rawpmu_page *page,
 static void say_samples(struct rawpmu_page *page,
 			const struct rawpmu_result *result)
 {
-	struct extent samples = NO_EXTENT;
+	struct range samples = EMPTY_RANGE;
 	bool passes = false;
 
 	for (size_t i = 0; i < result->part_count; i++) {
 		extend(&samples, (double)result->parts[i].samples);
 		passes |= result->parts[i].plan.pass_count > 1;
 	}
-	say_extent(page, samples, 0);
+	say_range(page, samples, 0);
 	rawpmu_say(page, " sample%s%s", rawpmu_plural(samples.high),
 		   passes		  ? " a pass" :
 		   result->part_count > 1 ? " each" :
@@ -94,7 +94,7 @@ static void say_samples(struct rawpmu_page *page,
 static void say_rates(struct rawpmu_page *page,
 		      const struct rawpmu_result *result)
 {
-	struct extent ipc = NO_EXTENT, ghz = NO_EXTENT, noise = NO_EXTENT;
+	struct range ipc = EMPTY_RANGE, ghz = EMPTY_RANGE, noise = EMPTY_RANGE;
 
 	for (size_t i = 0; i < result->part_count; i++) {
 		extend(&ipc, result->parts[i].ipc);
@@ -105,12 +105,12 @@ static void say_rates(struct rawpmu_page *page,
 	if (isnan(ghz.low)) {
 		rawpmu_say(page, "unknown.");
 	} else {
-		say_extent(page, ghz, 2);
+		say_range(page, ghz, 2);
 		rawpmu_say(page, " GHz.");
 	}
 	if (!isnan(ipc.low)) {
 		rawpmu_say(page, " IPC ");
-		say_extent(page, ipc, 2);
+		say_range(page, ipc, 2);
 		rawpmu_say(page, ".");
 	}
 	if (result->baseline == RAWPMU_BASELINE_EMPTY && !isnan(noise.high))
@@ -124,7 +124,7 @@ static void say_warmup(struct rawpmu_page *page,
 		       const struct rawpmu_result *result)
 {
 	struct rawpmu_warmup all = { .steady = true };
-	struct extent last = NO_EXTENT;
+	struct range last = EMPTY_RANGE;
 
 	for (size_t i = 0; i < result->part_count; i++) {
 		const struct rawpmu_warmup *one = &result->parts[i].warmup;
@@ -154,7 +154,7 @@ static void say_warmup(struct rawpmu_page *page,
 		     fabs(last.low / all.first_ghz - 1) > 0.01)) {
 			rawpmu_say(page, " (%.2f GHz at first, then ",
 				   all.first_ghz);
-			say_extent(page, last, 2);
+			say_range(page, last, 2);
 			rawpmu_say(page, ")");
 		}
 	}

@@ -7,7 +7,7 @@
 #include "lib/analysis/explain.h"
 #include "lib/result/names.h"
 
-bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
+bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t max_bins,
 			   struct rawpmu_histogram *histogram)
 {
 	const struct rawpmu_finding *finding =
@@ -36,7 +36,7 @@ bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
 		.values = values,
 		.overhead = rawpmu_overhead(pass, field),
 		.low = (uint64_t)fmin(spread.min, 0x1p63),
-		.width = span / most_bins + 1,
+		.width = span / max_bins + 1,
 	};
 	histogram->bins = span / histogram->width + 1;
 	if (!span)

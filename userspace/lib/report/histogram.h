@@ -5,7 +5,7 @@
 
 #include "report.h"
 
-#define RAWPMU_MOST_BINS 100
+#define RAWPMU_MAX_BINS 100
 
 struct rawpmu_histogram {
 	const char *event;
@@ -14,12 +14,12 @@ struct rawpmu_histogram {
 	double overhead;
 	uint64_t low, width; /* raw counts; the width is a bin's */
 	size_t bins, tallest;
-	size_t counts[RAWPMU_MOST_BINS];
+	size_t counts[RAWPMU_MAX_BINS];
 	size_t above; /* a few far samples would squeeze the rest into one bin */
 };
 
 /* False if the part has nothing to show. */
-bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t most_bins,
+bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t max_bins,
 			   struct rawpmu_histogram *histogram);
 /* The least count in a bin, less the empty window. */
 double rawpmu_histogram_edge(const struct rawpmu_histogram *histogram,

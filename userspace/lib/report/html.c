@@ -43,7 +43,7 @@ static void put_charts(struct rawpmu_page *page, const struct rawpmu_part *part)
 {
 	struct rawpmu_histogram histogram;
 
-	if (!rawpmu_histogram_make(part, RAWPMU_MOST_BINS, &histogram))
+	if (!rawpmu_histogram_make(part, RAWPMU_MAX_BINS, &histogram))
 		return;
 	rawpmu_chart_distribution(&histogram, page->out);
 	rawpmu_chart_time(&histogram, page->out);
@@ -60,13 +60,13 @@ static void put_charts(struct rawpmu_page *page, const struct rawpmu_part *part)
 static void put_intervals(struct rawpmu_page *page,
 			  const struct rawpmu_part *part)
 {
-	struct rawpmu_sheet sheet = {};
+	struct rawpmu_table table = {};
 
-	rawpmu_sheet_title(&sheet, "event", RAWPMU_SHEET_TEXT);
-	rawpmu_sheet_title(&sheet, "up to second", RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, "user", RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, "kernel", RAWPMU_SHEET_FIGURE);
-	rawpmu_sheet_title(&sheet, "total", RAWPMU_SHEET_FIGURE);
+	rawpmu_table_column(&table, "event", RAWPMU_TABLE_TEXT);
+	rawpmu_table_column(&table, "up to second", RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, "user", RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, "kernel", RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(&table, "total", RAWPMU_TABLE_NUMBER);
 	for (size_t n = 0; n < part->plan.event_count; n++) {
 		const struct rawpmu_planned_event *event =
 			&part->plan.events[n];
@@ -78,36 +78,36 @@ static void put_intervals(struct rawpmu_page *page,
 			struct rawpmu_interval_count count =
 				rawpmu_interval_count(part, event, i);
 
-			rawpmu_sheet_add(&sheet, i ? "" : event->name);
-			rawpmu_sheet_add(&sheet,
-					 rawpmu_figure(count.seconds, 3).text);
-			rawpmu_sheet_add(&sheet,
-					 rawpmu_figure(count.user, 0).text);
-			rawpmu_sheet_add(&sheet,
-					 rawpmu_figure(count.kernel, 0).text);
-			rawpmu_sheet_add(&sheet,
-					 rawpmu_figure(count.total, 0).text);
+			rawpmu_table_cell(&table, i ? "" : event->name);
+			rawpmu_table_cell(&table,
+					  rawpmu_figure(count.seconds, 3).text);
+			rawpmu_table_cell(&table,
+					  rawpmu_figure(count.user, 0).text);
+			rawpmu_table_cell(&table,
+					  rawpmu_figure(count.kernel, 0).text);
+			rawpmu_table_cell(&table,
+					  rawpmu_figure(count.total, 0).text);
 		}
 	}
-	if (sheet.count > sheet.columns)
-		rawpmu_page_sheet(page, &sheet);
-	rawpmu_sheet_clear(&sheet);
+	if (table.count > table.columns)
+		rawpmu_page_table(page, &table);
+	rawpmu_table_clear(&table);
 }
 
-static void add_fact(struct rawpmu_sheet *sheet, const char *name,
+static void add_fact(struct rawpmu_table *table, const char *name,
 		     const char *value)
 {
-	rawpmu_sheet_add(sheet, name);
-	rawpmu_sheet_add(sheet, value ?: "");
+	rawpmu_table_cell(table, name);
+	rawpmu_table_cell(table, value ?: "");
 }
 
-static void add_facts(struct rawpmu_sheet *sheet, json_t *facts)
+static void add_facts(struct rawpmu_table *table, json_t *facts)
 {
 	const char *name;
 	json_t *value;
 
 	json_object_foreach(facts, name, value) {
-		add_fact(sheet, name, json_string_value(value));
+		add_fact(table, name, json_string_value(value));
 	}
 }
 
@@ -115,20 +115,20 @@ static void put_machine(struct rawpmu_page *page,
 			const struct rawpmu_result *result,
 			const struct rawpmu_part *part)
 {
-	struct rawpmu_sheet sheet = {};
+	struct rawpmu_table table = {};
 	char name[48], value[96];
 
-	rawpmu_sheet_title(&sheet, "what", RAWPMU_SHEET_TEXT);
-	rawpmu_sheet_title(&sheet, "value", RAWPMU_SHEET_TEXT);
-	add_facts(&sheet, result->origin);
+	rawpmu_table_column(&table, "what", RAWPMU_TABLE_TEXT);
+	rawpmu_table_column(&table, "value", RAWPMU_TABLE_TEXT);
+	add_facts(&table, result->origin);
 	snprintf(value, sizeof(value),
 		 "family %u, model %u, stepping %u, microcode %#x",
 		 part->cpu.family, part->cpu.model, part->cpu.stepping,
 		 part->cpu.microcode);
-	add_fact(&sheet, "CPU", value);
-	add_fact(&sheet, "event list",
+	add_fact(&table, "CPU", value);
+	add_fact(&table, "event list",
 		 *part->plan.list ? part->plan.list : "none");
-	add_facts(&sheet, part->settings);
+	add_facts(&table, part->settings);
 	for (size_t i = 0; i < part->plan.pass_count; i++) {
 		const struct rawpmu_registers *read =
 			&part->passes[i].registers;
@@ -138,11 +138,11 @@ static void put_machine(struct rawpmu_page *page,
 				 read->registers[n].msr);
 			snprintf(value, sizeof(value), "0x%llx",
 				 read->registers[n].value);
-			add_fact(&sheet, name, value);
+			add_fact(&table, name, value);
 		}
 	}
 	fputs("<details><summary>Machine and registers</summary>\n", page->out);
-	rawpmu_page_sheet(page, &sheet);
+	rawpmu_page_table(page, &table);
 	fputs("</details>\n", page->out);
 }
 
@@ -165,9 +165,9 @@ static void put_part(struct rawpmu_page *page,
 		     const struct rawpmu_result *result,
 		     const struct rawpmu_part *part)
 {
-	struct rawpmu_word spare;
+	struct rawpmu_word buffer;
 
-	put_element(page, "h2", rawpmu_part_name(part, &spare));
+	put_element(page, "h2", rawpmu_part_name(part, &buffer));
 	if (rawpmu_kind_of(result)->has_explanation) {
 		rawpmu_say_explanation(page, result, part, false);
 		put_box(page, "finding");

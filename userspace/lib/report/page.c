@@ -8,8 +8,8 @@
 #include <sys/param.h>
 
 #define COLUMN_GAP 2
-#define NARROWEST_TEXT 12
-#define MOST_DECIMALS 15
+#define MIN_TEXT_WIDTH 12
+#define MAX_DECIMALS 15
 
 void rawpmu_say(struct rawpmu_page *page, const char *format, ...)
 {
@@ -111,58 +111,58 @@ void rawpmu_page_gap(struct rawpmu_page *page)
 		fputc('\n', page->out);
 }
 
-void rawpmu_sheet_add(struct rawpmu_sheet *sheet, const char *text)
+void rawpmu_table_cell(struct rawpmu_table *table, const char *text)
 {
 	char *copy = strdup(text);
 
-	if (sheet->count == sheet->room) {
-		size_t room = 2 * sheet->room + 64;
-		char **cells = reallocarray(sheet->cells, room, sizeof(*cells));
+	if (table->count == table->room) {
+		size_t room = 2 * table->room + 64;
+		char **cells = reallocarray(table->cells, room, sizeof(*cells));
 
 		if (cells) {
-			sheet->cells = cells;
-			sheet->room = room;
+			table->cells = cells;
+			table->room = room;
 		}
 	}
-	if (copy && sheet->count < sheet->room) {
-		sheet->cells[sheet->count++] = copy;
+	if (copy && table->count < table->room) {
+		table->cells[table->count++] = copy;
 		return;
 	}
-	sheet->out_of_memory = true;
+	table->out_of_memory = true;
 	free(copy);
 }
 
-void rawpmu_sheet_title(struct rawpmu_sheet *sheet, const char *title,
-			unsigned int style)
+void rawpmu_table_column(struct rawpmu_table *table, const char *title,
+			 unsigned int style)
 {
-	sheet->styles[sheet->columns++] = style;
-	rawpmu_sheet_add(sheet, title);
+	table->styles[table->columns++] = style;
+	rawpmu_table_cell(table, title);
 }
 
-void rawpmu_sheet_clear(struct rawpmu_sheet *sheet)
+void rawpmu_table_clear(struct rawpmu_table *table)
 {
-	for (size_t i = 0; i < sheet->count; i++)
-		free(sheet->cells[i]);
-	free(sheet->cells);
-	*sheet = (struct rawpmu_sheet){};
+	for (size_t i = 0; i < table->count; i++)
+		free(table->cells[i]);
+	free(table->cells);
+	*table = (struct rawpmu_table){};
 }
 
 /* A width of 0 leaves a column out. Returns by how much the rest is too wide. */
-static int measure(const struct rawpmu_sheet *sheet, int *widths)
+static int measure(const struct rawpmu_table *table, int *widths)
 {
 	int excess = -RAWPMU_PAGE_WIDTH - COLUMN_GAP;
 
-	for (size_t column = 0; column < sheet->columns; column++) {
+	for (size_t column = 0; column < table->columns; column++) {
 		widths[column] = 1;
-		for (size_t i = column; i < sheet->count; i += sheet->columns)
+		for (size_t i = column; i < table->count; i += table->columns)
 			widths[column] = MAX(widths[column],
-					     width_of(sheet->cells[i],
-						      strlen(sheet->cells[i])));
+					     width_of(table->cells[i],
+						      strlen(table->cells[i])));
 		excess += widths[column] + COLUMN_GAP;
 	}
-	for (size_t column = 0; column < sheet->columns && excess > 0;
+	for (size_t column = 0; column < table->columns && excess > 0;
 	     column++) {
-		if (sheet->styles[column] & RAWPMU_SHEET_SPARE) {
+		if (table->styles[column] & RAWPMU_TABLE_OPTIONAL) {
 			excess -= widths[column] + COLUMN_GAP;
 			widths[column] = 0;
 		}
@@ -170,23 +170,23 @@ static int measure(const struct rawpmu_sheet *sheet, int *widths)
 	return excess;
 }
 
-bool rawpmu_sheet_fits(const struct rawpmu_sheet *sheet)
+bool rawpmu_table_fits(const struct rawpmu_table *table)
 {
-	int widths[RAWPMU_SHEET_COLUMNS];
+	int widths[RAWPMU_TABLE_COLUMNS];
 
-	return measure(sheet, widths) <= 0;
+	return measure(table, widths) <= 0;
 }
 
 /* Names are never cut: what follows a long one goes on the next line. */
-static void narrow_text(const struct rawpmu_sheet *sheet, int *widths,
+static void narrow_text(const struct rawpmu_table *table, int *widths,
 			int excess)
 {
 	for (; excess > 0; excess--) {
 		int *widest = NULL;
 
-		for (size_t i = 0; i < sheet->columns; i++)
-			if ((sheet->styles[i] & RAWPMU_SHEET_TEXT) &&
-			    widths[i] > (widest ? *widest : NARROWEST_TEXT))
+		for (size_t i = 0; i < table->columns; i++)
+			if ((table->styles[i] & RAWPMU_TABLE_TEXT) &&
+			    widths[i] > (widest ? *widest : MIN_TEXT_WIDTH))
 				widest = &widths[i];
 		if (!widest)
 			return;
@@ -195,18 +195,18 @@ static void narrow_text(const struct rawpmu_sheet *sheet, int *widths,
 }
 
 static void print_row(const struct rawpmu_page *page,
-		      const struct rawpmu_sheet *sheet, char *const *cells,
+		      const struct rawpmu_table *table, char *const *cells,
 		      const int *widths)
 {
 	int used = 0, start = 0;
 
-	for (size_t i = 0; i < sheet->columns; i++) {
+	for (size_t i = 0; i < table->columns; i++) {
 		size_t length = strlen(cells[i]);
 		int width = width_of(cells[i], length), at = start;
 
 		if (!widths[i])
 			continue;
-		if (!(sheet->styles[i] & RAWPMU_SHEET_TEXT))
+		if (!(table->styles[i] & RAWPMU_TABLE_TEXT))
 			at += widths[i] - width;
 		start += widths[i] + COLUMN_GAP;
 		if (!length)
@@ -223,14 +223,14 @@ static void print_row(const struct rawpmu_page *page,
 }
 
 static void mark_up_row(const struct rawpmu_page *page,
-			const struct rawpmu_sheet *sheet, char *const *cells)
+			const struct rawpmu_table *table, char *const *cells)
 {
-	const char *tag = cells == sheet->cells ? "th" : "td";
+	const char *tag = cells == table->cells ? "th" : "td";
 
 	fputs("<tr>", page->out);
-	for (size_t i = 0; i < sheet->columns; i++) {
+	for (size_t i = 0; i < table->columns; i++) {
 		fprintf(page->out, "<%s%s>", tag,
-			sheet->styles[i] & RAWPMU_SHEET_TEXT ? " class=text" :
+			table->styles[i] & RAWPMU_TABLE_TEXT ? " class=text" :
 							       "");
 		rawpmu_page_put(page, cells[i], strlen(cells[i]));
 		fprintf(page->out, "</%s>", tag);
@@ -238,25 +238,25 @@ static void mark_up_row(const struct rawpmu_page *page,
 	fputs("</tr>\n", page->out);
 }
 
-void rawpmu_page_sheet(struct rawpmu_page *page, struct rawpmu_sheet *sheet)
+void rawpmu_page_table(struct rawpmu_page *page, struct rawpmu_table *table)
 {
-	int widths[RAWPMU_SHEET_COLUMNS] = {};
+	int widths[RAWPMU_TABLE_COLUMNS] = {};
 
 	rawpmu_page_end_paragraph(page);
-	page->out_of_memory |= sheet->out_of_memory;
-	narrow_text(sheet, widths, measure(sheet, widths));
+	page->out_of_memory |= table->out_of_memory;
+	narrow_text(table, widths, measure(table, widths));
 	if (page->html)
 		fputs("<table>\n", page->out);
-	for (size_t i = 0; i < sheet->count && !sheet->out_of_memory;
-	     i += sheet->columns) {
+	for (size_t i = 0; i < table->count && !table->out_of_memory;
+	     i += table->columns) {
 		if (page->html)
-			mark_up_row(page, sheet, sheet->cells + i);
+			mark_up_row(page, table, table->cells + i);
 		else
-			print_row(page, sheet, sheet->cells + i, widths);
+			print_row(page, table, table->cells + i, widths);
 	}
 	if (page->html)
 		fputs("</table>\n", page->out);
-	rawpmu_sheet_clear(sheet);
+	rawpmu_table_clear(table);
 }
 
 struct rawpmu_word rawpmu_figure(double value, int decimals)
@@ -267,7 +267,7 @@ struct rawpmu_word rawpmu_figure(double value, int decimals)
 
 	if (!isfinite(value))
 		return word;
-	while (value != 0 && decimals < MOST_DECIMALS &&
+	while (value != 0 && decimals < MAX_DECIMALS &&
 	       fabs(value) <= 0.5 * pow(10, -decimals))
 		decimals++;
 	snprintf(plain, sizeof(plain), "%.*f", decimals, fabs(value));

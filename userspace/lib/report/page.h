@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #define RAWPMU_PAGE_WIDTH 80
-#define RAWPMU_SHEET_COLUMNS 16
+#define RAWPMU_TABLE_COLUMNS 16
 
 /* Set the first two fields, and zero the rest. */
 struct rawpmu_page {
@@ -30,29 +30,29 @@ void rawpmu_page_put(const struct rawpmu_page *page, const char *text,
 /* On one line, for scripts that look for it. */
 void rawpmu_print_warning(const char *text, FILE *out);
 
-enum rawpmu_sheet_style {
-	RAWPMU_SHEET_FIGURE = 0,
-	RAWPMU_SHEET_TEXT = 1 << 0,
-	RAWPMU_SHEET_SPARE = 1 << 1, /* left out where room is short */
+enum rawpmu_table_style {
+	RAWPMU_TABLE_NUMBER = 0,
+	RAWPMU_TABLE_TEXT = 1 << 0,
+	RAWPMU_TABLE_OPTIONAL = 1 << 1, /* left out where room is short */
 };
 
 /* Starts as zeros. Add the titles, and then the cells row by row. */
-struct rawpmu_sheet {
-	unsigned int styles[RAWPMU_SHEET_COLUMNS];
+struct rawpmu_table {
+	unsigned int styles[RAWPMU_TABLE_COLUMNS];
 	size_t columns;
 	char **cells;
 	size_t count, room;
 	bool out_of_memory;
 };
 
-void rawpmu_sheet_title(struct rawpmu_sheet *sheet, const char *title,
-			unsigned int style);
-void rawpmu_sheet_add(struct rawpmu_sheet *sheet, const char *text);
+void rawpmu_table_column(struct rawpmu_table *table, const char *title,
+			 unsigned int style);
+void rawpmu_table_cell(struct rawpmu_table *table, const char *text);
 /* Whether it fits a terminal with no row broken. */
-bool rawpmu_sheet_fits(const struct rawpmu_sheet *sheet);
-void rawpmu_sheet_clear(struct rawpmu_sheet *sheet);
+bool rawpmu_table_fits(const struct rawpmu_table *table);
+void rawpmu_table_clear(struct rawpmu_table *table);
 /* Prints it and clears it. */
-void rawpmu_page_sheet(struct rawpmu_page *page, struct rawpmu_sheet *sheet);
+void rawpmu_page_table(struct rawpmu_page *page, struct rawpmu_table *table);
 
 struct rawpmu_word {
 	char text[48];

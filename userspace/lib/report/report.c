@@ -19,10 +19,10 @@ struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter)
 }
 
 const char *rawpmu_part_name(const struct rawpmu_part *part,
-			     struct rawpmu_word *spare)
+			     struct rawpmu_word *buffer)
 {
-	snprintf(spare->text, sizeof(spare->text), "CPU %u", part->cpu.cpu);
-	return part->label ?: spare->text;
+	snprintf(buffer->text, sizeof(buffer->text), "CPU %u", part->cpu.cpu);
+	return part->label ?: buffer->text;
 }
 
 const char *rawpmu_core_kind(const struct rawpmu_info *cpu)

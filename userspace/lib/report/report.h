@@ -11,9 +11,9 @@
 
 /* "fixed0", "pmc2" */
 struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter);
-/* Its label, or else its CPU, in `spare`. */
+/* Its label, or else its CPU, in `buffer`. */
 const char *rawpmu_part_name(const struct rawpmu_part *part,
-			     struct rawpmu_word *spare);
+			     struct rawpmu_word *buffer);
 /* "P-core", "E-core" or NULL. */
 const char *rawpmu_core_kind(const struct rawpmu_info *cpu);
 /* NULL if the part has no such event. */

@@ -7,8 +7,8 @@
 
 #define BINS 50
 #define BAR_ROWS 3
-#define WIDEST_BAR 6
-#define MOST_EXPLAINED 3
+#define MAX_BAR_WIDTH 6
+#define MAX_EXPLAINED 3
 
 static void print_bars(const struct rawpmu_histogram *histogram, size_t columns,
 		       FILE *out)
@@ -46,7 +46,7 @@ static void print_histogram(const struct rawpmu_part *part, FILE *out)
 	if (!rawpmu_histogram_make(part, BINS, &histogram) ||
 	    histogram.bins < 2)
 		return;
-	columns = MIN(BINS / histogram.bins, WIDEST_BAR);
+	columns = MIN(BINS / histogram.bins, MAX_BAR_WIDTH);
 	print_bars(&histogram, columns, out);
 	low = rawpmu_amount(rawpmu_histogram_edge(&histogram, 0));
 	high = rawpmu_amount(rawpmu_histogram_edge(&histogram, histogram.bins) -
@@ -68,21 +68,21 @@ static void explain_parts(const struct rawpmu_result *result,
 		const struct rawpmu_part *part = &result->parts[i];
 		enum rawpmu_verdict verdict =
 			rawpmu_main_finding(&part->explanation)->verdict;
-		struct rawpmu_word spare;
+		struct rawpmu_word buffer;
 
 		steady += verdict == RAWPMU_VERDICT_STEADY;
 		if (verdict <= RAWPMU_VERDICT_STEADY ||
-		    ++unsteady > MOST_EXPLAINED)
+		    ++unsteady > MAX_EXPLAINED)
 			continue;
-		rawpmu_say(page, "%s: ", rawpmu_part_name(part, &spare));
+		rawpmu_say(page, "%s: ", rawpmu_part_name(part, &buffer));
 		rawpmu_say_explanation(page, result, part, unsteady > 1);
 		rawpmu_page_end_paragraph(page);
 	}
-	if (unsteady > MOST_EXPLAINED)
+	if (unsteady > MAX_EXPLAINED)
 		rawpmu_say(page,
 			   "%zu more %s not steady; see --html or --json. ",
-			   unsteady - MOST_EXPLAINED,
-			   unsteady - MOST_EXPLAINED == 1 ? "is" : "are");
+			   unsteady - MAX_EXPLAINED,
+			   unsteady - MAX_EXPLAINED == 1 ? "is" : "are");
 	if (steady == result->part_count)
 		rawpmu_say(page, "The samples of each are steady.");
 	else if (steady)
