@@ -77,7 +77,7 @@ TEST(other_machines_and_settings_get_warnings)
 	EXPECT_TRUE(says(warnings, "--ring differs: 0 in A, 3 in B"));
 	EXPECT_TRUE(says(
 		warnings,
-		"loads is not programmed alike: 0x430001 in A, 0x4300d0 in B"));
+		"loads is programmed differently: 0x430001 in A, 0x4300d0 in B"));
 	EXPECT_TRUE(says(warnings, "--launches 10"));
 	EXPECT_TRUE(says(warnings, "B: interrupted"));
 }

@@ -133,7 +133,7 @@ TEST(the_kernels_instructions_are_not_different_work)
 
 	EXPECT_STREQ("tail", text_at(explanation_of(result), "verdict"));
 	EXPECT_STREQ("os", text_at(explanation_of(result), "lead"));
-	EXPECT_TRUE(says(text_of(result), "kernel ran in 10."));
+	EXPECT_TRUE(says(text_of(result), "10 interrupted by the kernel."));
 	EXPECT_TRUE(says(text_of(result), "test it with --ring 0"));
 }
 
@@ -217,6 +217,7 @@ TEST(steady_data_is_called_steady)
 		json_is_null(json_object_get(explanation_of(result), "lead")));
 	EXPECT_TRUE(says(text_of(result), "The samples are steady"));
 	EXPECT_TRUE(says(text_of(result), "The launches agree."));
+	EXPECT_TRUE(says(text_of(result), "no sample was interrupted."));
 	EXPECT_STREQ("unknown",
 		     text_at(explanation_of(made_up(NULL, 1)), "verdict"));
 }

@@ -95,7 +95,7 @@ static void fill_void(struct draw *draw)
 TEST(a_part_with_no_valid_sample_is_not_counted)
 {
 	struct rawpmu_result *result =
-		made_up_begin(&(struct recipe){ NULL, 10, .label = "sound" });
+		made_up_begin(&(struct recipe){ NULL, 10, .label = "valid" });
 	json_t *event;
 
 	made_up_add_part(result,

@@ -11,10 +11,10 @@ enum experiment {
 	OTHER_CPU = 1 << 6,
 };
 
-/* In the order of the bits. */
+/* The rows are in the order of the bits of enum experiment. */
 static const struct {
 	const char *text;
-	const char *switch_key; /* its key in the result's switches */
+	const char *switch_key; /* the key in the result's "switches" */
 	bool ring_3_only;
 } experiments[] = { { "--no-store-bypass", "no-store-bypass", false },
 		    { "--no-prefetch", "no-prefetch", false },
@@ -25,16 +25,16 @@ static const struct {
 		    { "--cpu N", NULL, false },
 		    {} };
 
-/* The first row with a word that is in the event's name counts. */
+/* An event gets the first row that has a word of the event's name. */
 static const struct {
 	const char *words[10];
 	unsigned int experiments;
 } leads[] = {
-	/* Loads that pass stores; how often hangs on where the data lie. */
+	/* How often loads bypass stores depends on the data's addresses. */
 	{ { "memory_ordering", "disambiguation", "ld_blocks", "machine_clears",
 	    "stlf", "bad_status" },
 	  STORE_BYPASS | ASLR },
-	/* The predictors and the front end's caches go by the code's address. */
+	/* Predictors and front-end caches are indexed by code address. */
 	{ { "br_", "branch", "brn", "baclears", "idq", "dsb", "icache", "itlb",
 	    "lsd" },
 	  CODE_OFFSET | ASLR },
@@ -77,7 +77,7 @@ struct rawpmu_advice rawpmu_advise(const struct rawpmu_result *result,
 	unsigned int chosen = experiments_for(finding);
 	struct rawpmu_advice advice = {};
 
-	/* A whole program's code is not rawpmu's to place or to warm up. */
+	/* Suggest no switch that rawpmu cannot apply to this subject. */
 	if (!rawpmu_kind_of(result)->run_by_harness)
 		chosen &= ~(RING_0 | WARMUP);
 	if (!rawpmu_kind_of(result)->placed_by_harness)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The switches of `rawpmu run` that would put a lead to the test. */
+/* Chooses the switches of `rawpmu run` that would test a lead. */
 #ifndef RAWPMU_LIB_REPORT_ADVICE_H
 #define RAWPMU_LIB_REPORT_ADVICE_H
 
@@ -12,7 +12,7 @@ struct rawpmu_advice {
 	size_t count;
 };
 
-/* Leaves out those that are in force, or that do not apply to this result. */
+/* Leaves out switches that are already set or do not apply to this result. */
 struct rawpmu_advice rawpmu_advise(const struct rawpmu_result *result,
 				   const struct rawpmu_finding *finding);
 

@@ -11,7 +11,7 @@
 #define HEIGHT (DOTS_UP * DOT)
 #define BOTTOM (TOP + HEIGHT)
 #define TICKS 5
-/* The side of a square that stands for all samples that fall into it. */
+/* Samples are drawn on a grid of square dots, this many pixels wide. */
 #define DOT 4
 #define DOTS_ACROSS (WIDTH / DOT)
 #define DOTS_UP 50
@@ -22,7 +22,7 @@ struct axis {
 	const char *title;
 };
 
-/* 1, 2 or 5 times a power of ten, and at least 1. */
+/* The step is 1, 2 or 5 times a power of ten, and at least 1. */
 static double tick_step(const struct axis *axis)
 {
 	double rough = fmax((axis->high - axis->low) / TICKS, 1);
@@ -74,7 +74,10 @@ static void begin_chart(const struct axis *x, const struct axis *y, FILE *out)
 		TOP + HEIGHT / 2, y->title);
 }
 
-/* With a margin of one bin. A whole count lies in the middle of its unit. */
+/*
+ * The axis has one spare bin at each end. It is shifted by 0.5, so that a bar
+ * is centred on its integer count.
+ */
 static struct axis count_axis(const struct rawpmu_histogram *histogram)
 {
 	return (struct axis){

@@ -21,7 +21,10 @@ struct comparison {
 	bool has_labels;
 };
 
-/* A row in one result, against the first. NaN where unknown. */
+/*
+ * One result's median for a row, and its change from the first result's. NaN
+ * where unknown.
+ */
 struct cell {
 	double median;
 	struct rawpmu_change change;
@@ -83,7 +86,7 @@ static struct cell cell_at(const struct comparison *all, const struct row *row,
 	if (!from || !to || !index)
 		return cell;
 	cell.change = rawpmu_change_between(from, to);
-	/* A share of what may itself be zero would mean nothing. */
+	/* A percentage is meaningless if the first median may be zero. */
 	if (from->median > 0 && !(from->median_low <= 0)) {
 		cell.percent = 100 * cell.change.difference / from->median;
 		cell.percent_margin = 100 * cell.change.margin / from->median;
@@ -169,7 +172,7 @@ static void add_change(struct rawpmu_table *table, const struct cell *cell)
 			  isnan(change) ? "" : verdicts[cell->change.kind]);
 }
 
-/* Two results share a line; more get one each. */
+/* Two results go side by side on one line; more get a line each. */
 static void add_lines(struct rawpmu_table *table, const struct comparison *all,
 		      const struct row *row)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Several results, each set against the first. */
+/* Compares several results with the first of them. */
 #ifndef RAWPMU_LIB_REPORT_COMPARE_H
 #define RAWPMU_LIB_REPORT_COMPARE_H
 
@@ -8,12 +8,15 @@
 /* "A", "B", ... "Z", "AA" */
 struct rawpmu_word rawpmu_letter(size_t index);
 
-/* The part of `other` that stands for `part` of `result`, or NULL. */
+/* Returns the part of `other` that matches `part` of `result`, or NULL. */
 const struct rawpmu_part *rawpmu_counterpart(const struct rawpmu_result *result,
 					     const struct rawpmu_part *part,
 					     const struct rawpmu_result *other);
 
-/* Sentences on what else differs, and each result's own warnings; or NULL. */
+/*
+ * Returns an array of warnings: how the results' machines and options differ,
+ * and then each result's own warnings. NULL if memory ran out.
+ */
 json_t *rawpmu_compare_warnings(const struct rawpmu_named_result *results,
 				size_t count);
 

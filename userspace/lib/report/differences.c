@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What differs between results, apart from their counts. */
+/* Warns of differences between results in machine, options and events. */
 #include <math.h>
 #include <stdarg.h>
 
@@ -28,7 +28,7 @@ static json_t *partner_text(const struct rawpmu_result *result)
 			"another core");
 }
 
-/* An object of strings; a null is something that does not apply. */
+/* Returns an object of strings, with null for a fact that does not apply. */
 static json_t *facts_of(const struct rawpmu_result *result,
 			const struct rawpmu_part *part)
 {
@@ -63,7 +63,9 @@ static json_t *facts_of(const struct rawpmu_result *result,
 	return NULL;
 }
 
-/* The sentences are the keys of an object, which keeps each once, in order. */
+/*
+ * The sentences are an object's keys, which drops repeats and keeps the order.
+ */
 static __attribute__((format(printf, 2, 3))) json_t *
 add_warning(json_t *sentences, const char *format, ...)
 {
@@ -79,7 +81,10 @@ add_warning(json_t *sentences, const char *format, ...)
 			       sentence);
 }
 
-/* Of two long texts, such as flags, what they start with in common. */
+/*
+ * Returns the length of the words that two texts both start with, or 0 if that
+ * is short. A warning skips them, so that the difference is easy to find.
+ */
 static size_t shared_words(const char *a, const char *b)
 {
 	size_t shared = 0;
@@ -96,7 +101,7 @@ static json_t *compare_facts(json_t *sentences, json_t *ours, json_t *theirs,
 	const char *name;
 	json_t *value;
 
-	/* Each key of either: one machine may lack a setting altogether. */
+	/* Take the keys of both: one machine may lack a setting altogether. */
 	json_t *both = json_copy(ours);
 
 	if (json_object_update_missing(both, theirs)) {
@@ -124,7 +129,7 @@ static json_t *compare_facts(json_t *sentences, json_t *ours, json_t *theirs,
 	return sentences;
 }
 
-/* One name may stand for another selector, or for other rings. */
+/* The same event name can mean a different selector on another CPU. */
 static json_t *compare_events(json_t *sentences, const struct rawpmu_part *ours,
 			      const struct rawpmu_part *theirs,
 			      const char *letter)
@@ -140,7 +145,7 @@ static json_t *compare_events(json_t *sentences, const struct rawpmu_part *ours,
 		     a->counter.extra_value != b->counter.extra_value))
 			sentences = add_warning(
 				sentences,
-				"%s is not programmed alike: %#llx in A, %#llx in %s%s",
+				"%s is programmed differently: %#llx in A, %#llx in %s%s",
 				a->name, a->counter.config, b->counter.config,
 				letter,
 				a->counter.extra_value !=
@@ -176,7 +181,7 @@ static json_t *compare_results(json_t *sentences,
 	if (is_one_process(other))
 		sentences = add_warning(
 			sentences,
-			"the margins leave out how launches differ; measure each result with --launches 10");
+			"the margins do not include the variation between launches; measure each result with --launches 10");
 	return sentences;
 }
 
@@ -188,7 +193,7 @@ static bool has_warning(const struct rawpmu_result *result, const char *text)
 	return false;
 }
 
-/* One that all results have is said once. */
+/* A warning that every result has is given once, without a letter. */
 static json_t *pass_on_warning(json_t *sentences,
 			       const struct rawpmu_named_result *results,
 			       size_t count, size_t whose, const char *text)

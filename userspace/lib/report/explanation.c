@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* A finding in sentences, and as JSON. */
+/* Explains how the samples vary, in sentences and as JSON. */
 #include <math.h>
 
 #include "advice.h"
 #include "lib/analysis/explain.h"
 #include "lib/result/names.h"
 
-/* "8.1% more", "5.3 times the": the noun follows. */
+/* Says "8.1% more NOUN" or "5.3 times the NOUN", and then both counts. */
 static void say_ratio(struct rawpmu_page *page, struct rawpmu_pair pair,
 		      const char *noun)
 {
@@ -25,7 +25,7 @@ static void say_ratio(struct rawpmu_page *page, struct rawpmu_pair pair,
 		   rawpmu_amount(pair.fast).text);
 }
 
-/* The table is per copy, but whole samples are judged. */
+/* The table is per copy, but the explanation is about whole samples. */
 static void say_copies(struct rawpmu_page *page,
 		       const struct rawpmu_result *result)
 {
@@ -112,7 +112,7 @@ static void say_work(struct rawpmu_page *page,
 	} else if (briefly) {
 		return;
 	} else if (isnan(work->fast)) {
-		rawpmu_say(page, "Work unknown. ");
+		rawpmu_say(page, "Instructions were not counted. ");
 	} else if (fabs(work->slow - work->fast) <
 		   fmax(0.5, 0.01 * work->fast)) {
 		rawpmu_say(page, "Same work. ");
@@ -156,7 +156,8 @@ static void say_other_leads(struct rawpmu_page *page,
 	}
 	if (finding->causes & RAWPMU_CAUSE_UNEXPLAINED)
 		rawpmu_say(page, "The extra cycles are unexplained%s. ",
-			   briefly ? "" : ": no counted event goes with them");
+			   briefly ? "" :
+				     ": no counted event accounts for them");
 }
 
 static void say_advice(struct rawpmu_page *page,
@@ -223,9 +224,8 @@ void rawpmu_say_explanation(struct rawpmu_page *page,
 	}
 	if (second->verdict == RAWPMU_VERDICT_STEADY && !briefly) {
 		rawpmu_say(page, "%s ",
-			   second == within ?
-				   "Each launch in itself is steady." :
-				   "The launches agree.");
+			   second == within ? "Each launch is steady." :
+					      "The launches agree.");
 	} else if (second->verdict > RAWPMU_VERDICT_STEADY && !briefly) {
 		rawpmu_say(page, "Within a launch, the ");
 		say_finding(page, result, second, true);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What goes with the table: how many samples, how many are void, at which clock. */
+/* The lines under the table: samples, disturbances, clock and warm-up. */
 #include <math.h>
 
 #include "report.h"
@@ -19,7 +19,7 @@ static void extend(struct range *range, double value)
 	range->high = fmax(range->high, value);
 }
 
-/* One figure, or a range where parts differ. */
+/* Says one figure, or a range if the parts differ. */
 static void say_range(struct rawpmu_page *page, struct range range,
 		      int decimals)
 {
@@ -62,10 +62,13 @@ static void say_disturbances(struct rawpmu_page *page,
 		rawpmu_say(page, "%sSMIs unknown)", separator);
 	else if (*separator == ',')
 		rawpmu_say(page, ")");
-	if (result->sees_kernel)
-		rawpmu_say(page, ", kernel ran in %s", whole(all->noted).text);
+	if (result->sees_kernel && !all->noted)
+		rawpmu_say(page, ", no sample was interrupted");
+	else if (result->sees_kernel)
+		rawpmu_say(page, ", %s interrupted by the kernel",
+			   whole(all->noted).text);
 	else if (result->ring)
-		rawpmu_say(page, ", kernel entries unknown");
+		rawpmu_say(page, ", interruptions unknown");
 }
 
 static void say_samples(struct rawpmu_page *page,
@@ -80,7 +83,7 @@ static void say_samples(struct rawpmu_page *page,
 	}
 	say_range(page, samples, 0);
 	rawpmu_say(page, " sample%s%s", rawpmu_plural(samples.high),
-		   passes		  ? " a pass" :
+		   passes		  ? " per pass" :
 		   result->part_count > 1 ? " each" :
 					    "");
 	if (result->launches > 1)
@@ -114,7 +117,7 @@ static void say_rates(struct rawpmu_page *page,
 		rawpmu_say(page, ".");
 	}
 	if (result->baseline == RAWPMU_BASELINE_EMPTY && !isnan(noise.high))
-		rawpmu_say(page, " Noise floor %s cycle%s a sample.",
+		rawpmu_say(page, " Noise floor %s cycle%s per sample.",
 			   rawpmu_amount(noise.high).text,
 			   rawpmu_plural(noise.high));
 	rawpmu_page_end_paragraph(page);
@@ -148,7 +151,9 @@ static void say_warmup(struct rawpmu_page *page,
 			   whole(all.instructions).text, whole(all.cycles).text,
 			   rawpmu_figure(all.seconds * 1e3, 0).text,
 			   all.steady ? "" : "; the clock did not settle");
-		/* Where it did not move, the effective clock has said it. */
+		/*
+		 * If the clock did not change, the effective clock says it all.
+		 */
 		if (all.first_ghz > 0 && !isnan(last.low) &&
 		    (!all.steady ||
 		     fabs(last.low / all.first_ghz - 1) > 0.01)) {
@@ -169,18 +174,18 @@ static void say_command(struct rawpmu_page *page,
 	const uint64_t runs = result->parts->samples;
 
 	if (runs > 1 || result->parts->plan.pass_count > 1)
-		rawpmu_say(page,
-			   "Medians of %s run%s%s. In all: ", whole(runs).text,
-			   rawpmu_plural((double)runs),
-			   result->parts->plan.pass_count > 1 ? " a pass" : "");
+		rawpmu_say(page, "Medians of %s run%s%s. Totals of all runs: ",
+			   whole(runs).text, rawpmu_plural((double)runs),
+			   result->parts->plan.pass_count > 1 ? " per pass" :
+								"");
 	rawpmu_say(
 		page,
-		"Counted for %.3f s. To its exit, the command had %.3f s user and %.3f s kernel.",
+		"Counted for %.3f s. CPU time of the command: %.3f s user, %.3f s kernel.",
 		totals->seconds, totals->user_seconds, totals->kernel_seconds);
 	rawpmu_page_end_paragraph(page);
 	rawpmu_say(
 		page,
-		"%.2f s of other tasks. %s context switch%s, %s page fault%s. ",
+		"Other tasks ran for %.2f s. %s context switch%s, %s page fault%s. ",
 		totals->other_tasks_seconds,
 		whole(totals->context_switches).text,
 		totals->context_switches == 1 ? "" : "es",

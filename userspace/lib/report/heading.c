@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What was measured, where and how. */
+/* The lines above the table: what was measured, where and how. */
 #include "lib/result/names.h"
 #include "report.h"
 
@@ -45,23 +45,22 @@ static void say_baseline(struct rawpmu_page *page,
 			 const struct rawpmu_result *result)
 {
 	const struct rawpmu_subject_kind *kind = rawpmu_kind_of(result);
-	const char *one = kind->unit, *many = kind->units;
-	const char *empty = kind->baseline;
 
-	if (!empty)
+	if (!kind->baseline)
 		return;
-	if (!kind->run_by_harness) {
-		rawpmu_say(page, "Per %s, less an empty %s.", one, empty);
-		return;
-	}
+	rawpmu_say(page, "Per %s", kind->unit);
 	if (result->baseline == RAWPMU_BASELINE_DOUBLE)
-		rawpmu_say(page, "Per %s: %u %s less %u", one,
-			   2 * result->unroll, many, result->unroll);
-	else if (result->unroll == 1)
-		rawpmu_say(page, "Per %s, less an empty %s", one, empty);
+		rawpmu_say(
+			page,
+			" of the %s (%u %s minus %u, which cancels the overhead)",
+			kind->name, 2 * result->unroll, kind->units,
+			result->unroll);
+	else if (result->unroll > 1)
+		rawpmu_say(page, " of the %s (%u %s minus an empty %s)",
+			   kind->name, result->unroll, kind->units,
+			   kind->baseline);
 	else
-		rawpmu_say(page, "Per %s: %u %s less an empty %s", one,
-			   result->unroll, many, empty);
+		rawpmu_say(page, ", minus an empty %s", kind->baseline);
 	if (result->loop)
 		rawpmu_say(page, ", in a loop of %u", result->loop);
 	rawpmu_say(page, ".");

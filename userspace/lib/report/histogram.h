@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The samples that the explanation judged, in bins. */
+/* A histogram of the samples that the explanation is about. */
 #ifndef RAWPMU_LIB_REPORT_HISTOGRAM_H
 #define RAWPMU_LIB_REPORT_HISTOGRAM_H
 
@@ -12,20 +12,20 @@ struct rawpmu_histogram {
 	unsigned int pass;
 	struct rawpmu_values values;
 	double overhead;
-	uint64_t low, width; /* raw counts; the width is a bin's */
+	uint64_t low, width; /* of the first bin, in raw counts */
 	size_t bins, tallest;
 	size_t counts[RAWPMU_MAX_BINS];
-	size_t above; /* a few far samples would squeeze the rest into one bin */
+	size_t above; /* outliers, which would squeeze the other bins */
 };
 
 /* False if the part has nothing to show. */
 bool rawpmu_histogram_make(const struct rawpmu_part *part, size_t max_bins,
 			   struct rawpmu_histogram *histogram);
-/* The least count in a bin, less the empty window. */
+/* Returns the lowest count of a bin, minus the empty window. */
 double rawpmu_histogram_edge(const struct rawpmu_histogram *histogram,
 			     size_t bin);
 
-/* As SVG: the distribution, and the samples in order of time. */
+/* These draw SVG: the distribution, and the samples in order of time. */
 void rawpmu_chart_distribution(const struct rawpmu_histogram *histogram,
 			       FILE *out);
 void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out);

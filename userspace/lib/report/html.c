@@ -49,10 +49,11 @@ static void put_charts(struct rawpmu_page *page, const struct rawpmu_part *part)
 	rawpmu_chart_time(&histogram, page->out);
 	rawpmu_say(
 		page,
-		"The charts show whole samples of pass %u, less the empty window.",
+		"The charts show whole samples of pass %u, minus the empty window.",
 		histogram.pass);
 	if (histogram.above)
-		rawpmu_say(page, " Above their range, and in orange: %zu.",
+		rawpmu_say(page,
+			   " Samples above the range, drawn in orange: %zu.",
 			   histogram.above);
 	rawpmu_page_end_paragraph(page);
 }
@@ -178,7 +179,7 @@ static void put_part(struct rawpmu_page *page,
 	put_machine(page, result, part);
 }
 
-/* Quoted so that it can be pasted into a shell. */
+/* The command line is quoted so that it can be pasted into a shell. */
 static void put_command_line(struct rawpmu_page *page, json_t *words)
 {
 	json_t *word;

@@ -147,7 +147,10 @@ void rawpmu_table_clear(struct rawpmu_table *table)
 	*table = (struct rawpmu_table){};
 }
 
-/* A width of 0 leaves a column out. Returns by how much the rest is too wide. */
+/*
+ * Sets each column's width, or 0 for an optional column that does not fit.
+ * Returns by how many characters the table is still too wide.
+ */
 static int measure(const struct rawpmu_table *table, int *widths)
 {
 	int excess = -RAWPMU_PAGE_WIDTH - COLUMN_GAP;
@@ -177,7 +180,10 @@ bool rawpmu_table_fits(const struct rawpmu_table *table)
 	return measure(table, widths) <= 0;
 }
 
-/* Names are never cut: what follows a long one goes on the next line. */
+/*
+ * Narrows the text columns. A long name is never cut: the rest of its row moves
+ * to the next line.
+ */
 static void narrow_text(const struct rawpmu_table *table, int *widths,
 			int excess)
 {

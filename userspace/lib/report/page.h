@@ -23,20 +23,20 @@ void rawpmu_say(struct rawpmu_page *page, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 void rawpmu_page_end_paragraph(struct rawpmu_page *page);
 void rawpmu_page_gap(struct rawpmu_page *page);
-/* Users' text, so that neither a terminal nor a browser acts on it. */
+/* Escapes users' text, so that neither a terminal nor a browser acts on it. */
 void rawpmu_page_put(const struct rawpmu_page *page, const char *text,
 		     size_t length);
 
-/* On one line, for scripts that look for it. */
+/* Prints a warning on one line, so that scripts can search for it. */
 void rawpmu_print_warning(const char *text, FILE *out);
 
 enum rawpmu_table_style {
 	RAWPMU_TABLE_NUMBER = 0,
 	RAWPMU_TABLE_TEXT = 1 << 0,
-	RAWPMU_TABLE_OPTIONAL = 1 << 1, /* left out where room is short */
+	RAWPMU_TABLE_OPTIONAL = 1 << 1, /* left out if the table is too wide */
 };
 
-/* Starts as zeros. Add the titles, and then the cells row by row. */
+/* Start with a zeroed table. Add the columns, and then the cells row by row. */
 struct rawpmu_table {
 	unsigned int styles[RAWPMU_TABLE_COLUMNS];
 	size_t columns;
@@ -48,21 +48,21 @@ struct rawpmu_table {
 void rawpmu_table_column(struct rawpmu_table *table, const char *title,
 			 unsigned int style);
 void rawpmu_table_cell(struct rawpmu_table *table, const char *text);
-/* Whether it fits a terminal with no row broken. */
+/* Returns whether the table fits a terminal with no row broken. */
 bool rawpmu_table_fits(const struct rawpmu_table *table);
 void rawpmu_table_clear(struct rawpmu_table *table);
-/* Prints it and clears it. */
+/* Prints the table and clears it. */
 void rawpmu_page_table(struct rawpmu_page *page, struct rawpmu_table *table);
 
 struct rawpmu_word {
 	char text[48];
 };
 
-/* With its digits grouped, and more decimals if it would look like 0. */
+/* Groups the digits, and adds decimals if the value would otherwise read 0. */
 struct rawpmu_word rawpmu_figure(double value, int decimals);
-/* The decimals that suit a figure of this size, and its row. */
+/* Returns the number of decimals for a row with this typical value. */
 int rawpmu_decimals(double typical);
-/* For sentences: whole, or with two decimals if it is small and is not. */
+/* Formats a number for a sentence: only a small fraction gets decimals. */
 struct rawpmu_word rawpmu_amount(double value);
 
 static inline const char *rawpmu_plural(double count)

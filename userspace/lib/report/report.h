@@ -11,7 +11,7 @@
 
 /* "fixed0", "pmc2" */
 struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter);
-/* Its label, or else its CPU, in `buffer`. */
+/* Returns the part's label, or else writes "CPU N" into `buffer`. */
 const char *rawpmu_part_name(const struct rawpmu_part *part,
 			     struct rawpmu_word *buffer);
 /* "P-core", "E-core" or NULL. */
@@ -20,14 +20,14 @@ const char *rawpmu_core_kind(const struct rawpmu_info *cpu);
 const struct rawpmu_summary *rawpmu_part_event(const struct rawpmu_part *part,
 					       const char *name);
 
-/* Each is false if memory ran out. */
+/* Each of these returns false if memory ran out. */
 bool rawpmu_report_text(const struct rawpmu_result *result, FILE *out);
 bool rawpmu_report_html(const struct rawpmu_result *result, FILE *out);
 bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out);
 bool rawpmu_report_csv(const struct rawpmu_result *result, FILE *out);
 bool rawpmu_report_samples_json(const struct rawpmu_result *result, FILE *out);
 bool rawpmu_report_samples_csv(const struct rawpmu_result *result, FILE *out);
-/* Turns that, and any trouble with `out`, into an error. */
+/* Flushes `out`. Fails if that does, or if `made` says that memory ran out. */
 enum rawpmu_status rawpmu_report_end(bool made, FILE *out,
 				     struct rawpmu_error *error);
 
@@ -41,19 +41,22 @@ void rawpmu_report_footer(const struct rawpmu_result *result,
 void rawpmu_say_switches(struct rawpmu_page *page,
 			 const struct rawpmu_result *result);
 
-/* Adds to the paragraph. `briefly` leaves out what is the same, and advice. */
+/*
+ * Adds to the current paragraph. `briefly` leaves out the advice, and what does
+ * not differ between slow and fast samples.
+ */
 void rawpmu_say_explanation(struct rawpmu_page *page,
 			    const struct rawpmu_result *result,
 			    const struct rawpmu_part *part, bool briefly);
 json_t *rawpmu_explanation_json(const struct rawpmu_result *result,
 				const struct rawpmu_part *part);
-/* The first part that is not steady, or else the first. */
+/* Returns the first part that is not steady, or else the first part. */
 const struct rawpmu_part *
 rawpmu_part_to_explain(const struct rawpmu_result *result);
 
-/* One interval of a command, and one event of its pass. NaN if void. */
+/* One event's counts in one interval of a command; NaN if it is void. */
 struct rawpmu_interval_count {
-	double seconds; /* from the start to its end */
+	double seconds; /* from the command's start to the interval's end */
 	double user, kernel, total;
 };
 
@@ -61,7 +64,7 @@ struct rawpmu_interval_count
 rawpmu_interval_count(const struct rawpmu_part *part,
 		      const struct rawpmu_planned_event *event, size_t index);
 
-/* A cell and the comma after it, or the newline. NaN and NULL are empty. */
+/* These print a cell and then `end`. NaN and NULL give an empty cell. */
 void rawpmu_csv_text(const char *text, char end, FILE *out);
 void rawpmu_csv_number(double value, char end, FILE *out);
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The figures, in one table whatever the number of parts. */
+/* The report's table of figures. All parts share one table. */
 #include <math.h>
 
 #include "report.h"
 
 #define NOT_COUNTED "not counted"
-/* With more, several parts leave no room on the screen for the rest. */
+/* Beyond this many rows, several parts get a table of medians only. */
 #define MAX_FULL_ROWS 12
 
 static bool has_passes(const struct rawpmu_result *result)
@@ -65,7 +65,7 @@ static void add_sampled(struct rawpmu_table *table,
 			const struct rawpmu_result *result,
 			const struct rawpmu_summary *event)
 {
-	/* Of a single copy, the counts are whole. */
+	/* The counts of a single copy are integers. */
 	const int decimals =
 		rawpmu_copies(result) > 1 ? rawpmu_decimals(event->median) : 0;
 
@@ -130,7 +130,7 @@ static void fill_in_full(struct rawpmu_table *table,
 	add_rows(table, result, add_sampled);
 }
 
-/* What any CPU did not count has no sum. */
+/* An event has no sum if any CPU did not count it. */
 static void add_sums(struct rawpmu_table *table,
 		     const struct rawpmu_result *result)
 {
@@ -185,7 +185,7 @@ static void add_part_median(struct rawpmu_table *table,
 	add_median(table, event, event ? rawpmu_decimals(event->median) : 0);
 }
 
-/* These two are false if the table would be too wide. */
+/* The next two functions return false if the table would be too wide. */
 static bool fill_in_parts_across(struct rawpmu_table *table,
 				 const struct rawpmu_result *result)
 {
@@ -239,7 +239,7 @@ static bool fill_in_parts_down(struct rawpmu_table *table,
 void rawpmu_report_table(const struct rawpmu_result *result,
 			 struct rawpmu_page *page)
 {
-	/* Regions are not variants of one thing, and their tails matter. */
+	/* Unrelated parts keep their full rows, since their tails matter. */
 	const bool crowded = !page->html && result->part_count > 1 &&
 			     !rawpmu_kind_of(result)->unrelated_parts &&
 			     result->summary_count > MAX_FULL_ROWS;

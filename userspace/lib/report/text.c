@@ -84,7 +84,7 @@ static void explain_parts(const struct rawpmu_result *result,
 			   unsteady - MAX_EXPLAINED,
 			   unsteady - MAX_EXPLAINED == 1 ? "is" : "are");
 	if (steady == result->part_count)
-		rawpmu_say(page, "The samples of each are steady.");
+		rawpmu_say(page, "The samples are steady in every case.");
 	else if (steady)
 		rawpmu_say(page, "%zu of the %zu %s steady.", steady,
 			   result->part_count, steady == 1 ? "is" : "are");

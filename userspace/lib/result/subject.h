@@ -38,7 +38,7 @@ struct rawpmu_subject_kind {
 	bool has_explanation;
 	/* The parts are different code, and not variants of the same code. */
 	bool unrelated_parts;
-	/* rawpmu calls the code, and so sets its repeats, ring and warm-up. */
+	/* rawpmu calls the code, and so sets its ring and warm-up. */
 	bool run_by_harness;
 	/* rawpmu loads the code, and so chooses its address. */
 	bool placed_by_harness;
