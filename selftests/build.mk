@@ -35,6 +35,7 @@ $(BUILD)/selftests/%.o: WARNINGS += -Wno-sign-compare -Wno-unused-parameter \
 $(TEST_PROGRAMS:=.o) $(TEST_LIB_OBJECTS): | $(KSELFTEST)
 
 $(BUILD)/selftests/unit/doctor_test: $(filter $(BUILD)/userspace/tool/doctor/%,$(TOOL_OBJECTS))
+$(BUILD)/selftests/unit/options_test: $(filter-out %/main.o,$(TOOL_OBJECTS))
 
 $(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
 	@echo "  LD      $@"

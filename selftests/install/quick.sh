@@ -27,7 +27,7 @@ commands() {
 }
 
 options_of() {
-	rawpmu "$1" --help | sed -nE 's/^ +(-[a-z], )?(--[a-z-]+).*/\2/p'
+	rawpmu "$1" --help | sed -nE 's/^ +(-[a-zA-Z], )?(--[a-z-]+).*/\2/p'
 }
 
 offers() {
@@ -72,7 +72,7 @@ man_pages_have_every_command_and_option() {
 		man --warnings "rawpmu-$command" >"$work/page" 2>>"$work/warnings"
 		says "rawpmu $command" sed -n '/^EXAMPLES/,/^SEE ALSO/p' "$work/page"
 		for option in $(options_of "$command"); do
-			says "^ +(-[a-z], )?$option" sed -n '/^OPTIONS/,/^SEE ALSO/p' "$work/page"
+			says "^ +(-[a-zA-Z], )?$option" sed -n '/^OPTIONS/,/^SEE ALSO/p' "$work/page"
 		done
 	done
 	diff /dev/null "$work/warnings"

@@ -12,13 +12,13 @@ _rawpmu_offer() {
 	done
 }
 
-# Prints a line for each option: its name, and its value's name if it takes one.
+# Prints a line for each option: its name, and its value's name if it needs one.
 _rawpmu_options() {
 	"$tool" "${words[1]}" --help 2>/dev/null | awk '
 		/^Example/ { exit }
-		/^ +-/ {
+		/^  -/ {
 			sub(/^ +/, "")
-			sub(/  .*/, "")
+			sub(/(  |\[=).*/, "")
 			count = split($0, word, /,? /)
 			value = ""
 			for (i = count; i; i--)
@@ -26,8 +26,7 @@ _rawpmu_options() {
 					print word[i], value
 				else
 					value = word[i]
-		}
-		END { print "--help" }'
+		}'
 }
 
 # Completes the last name of a list, for the CPU that the line names.

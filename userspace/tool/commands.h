@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: MIT */
+/* The tool's commands. Each is defined in the file of its name. */
 #ifndef RAWPMU_TOOL_COMMANDS_H
 #define RAWPMU_TOOL_COMMANDS_H
 
-#include <librawpmu.h>
+#include "cli/command.h"
 
-/* argv[0] is the command's name. main() prints the error of a failure. */
-typedef enum rawpmu_status command_fn(int argc, char **argv,
-				      struct rawpmu_error *error);
+extern const struct command command_compare;
+extern const struct command command_decode;
+extern const struct command command_doctor;
+extern const struct command command_events;
+extern const struct command command_record;
+extern const struct command command_report;
+extern const struct command command_run;
+extern const struct command command_selftest;
+extern const struct command command_stat;
 
-command_fn command_compare;
-command_fn command_decode;
-command_fn command_doctor;
-command_fn command_events;
-command_fn command_record;
-command_fn command_report;
-command_fn command_run;
-command_fn command_selftest;
-command_fn command_stat;
+/* In the order of 'rawpmu --help'. It ends with NULL. */
+extern const struct command *const commands[];
 
 #endif

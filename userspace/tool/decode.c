@@ -10,36 +10,6 @@
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 #include "lib/device/device.h"
-#include "model_options.h"
-#include "options.h"
-
-static const char usage[] =
-	"Usage: rawpmu decode [OPTION]... [REGISTER [VALUE]]\n"
-	"Explain a PMU register's value in words. With no value, read it from the CPU,\n"
-	"which needs the module and root; with no register, read them all.\n"
-	"\n"
-	"REGISTER is an address or a name, with or without IA32_ and PERF_:\n"
-	"  0x186...  perfevtsel[N]       0x38e  global_status\n"
-	"  0x38d     fixed_ctr_ctrl      0x390  global_ovf_ctrl\n"
-	"  0x38f     global_ctrl         data-source, of a load-latency record\n"
-	"\n" MODEL_OPTIONS_HELP
-	"  --cpu N            the CPU to read (the one that this process is on)\n"
-	"\n"
-	"Example: which fixed counters run, and in which rings\n"
-	"  rawpmu decode 0x38d 0xbb\n";
-
-enum {
-	OPT_CPU = OPT_AFTER_MODEL
-};
-
-static const struct option long_options[] = {
-	{ "cpu", required_argument, NULL, OPT_CPU },
-	{ "e-core", no_argument, NULL, OPT_E_CORE },
-	{ "event-dir", required_argument, NULL, OPT_EVENT_DIR },
-	{ "help", no_argument, NULL, 'h' },
-	{ "model", required_argument, NULL, OPT_MODEL },
-	{},
-};
 
 #define INTEL RAWPMU_VENDOR_INTEL
 #define AMD RAWPMU_VENDOR_AMD
@@ -73,12 +43,6 @@ struct known_register {
 	const struct register_kind *kind; /* NULL if it is not known */
 	uint32_t index;
 	bool any_index; /* a bare "perfevtsel" */
-};
-
-struct decode_options {
-	struct rawpmu_model_choice model;
-	uint32_t cpu;
-	bool cpu_given, help;
 };
 
 static struct known_register register_at(uint64_t msr)
@@ -152,7 +116,7 @@ static enum rawpmu_status read_value(const char *text, uint64_t *value,
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status decode_value(const struct decode_options *options,
+static enum rawpmu_status decode_value(const struct arguments *args,
 				       const struct known_register *known,
 				       const char *text,
 				       struct rawpmu_error *error)
@@ -160,12 +124,12 @@ static enum rawpmu_status decode_value(const struct decode_options *options,
 	struct rawpmu_target target;
 	uint64_t value;
 
-	if (options->cpu_given)
+	if (args->cpu != RAWPMU_AUTO)
 		return rawpmu_bad_input(
 			error,
 			"--cpu is for reading a register; give no value with it");
 	if (read_value(text, &value, error) ||
-	    rawpmu_target_open_model(&target, &options->model, error))
+	    rawpmu_target_open_model(&target, &args->model, error))
 		return error->status;
 	/* The register says whose layout it has, whatever this CPU is. */
 	if (target.cpu.vendor != known->kind->vendor) {
@@ -224,25 +188,25 @@ static bool is_wanted(const struct known_register *wanted,
 	       (wanted->any_index || wanted->index == known->index);
 }
 
-static enum rawpmu_status decode_live(const struct decode_options *options,
+static enum rawpmu_status decode_live(const struct arguments *args,
 				      const struct known_register *wanted,
 				      struct rawpmu_error *error)
 {
-	uint32_t cpu = options->cpu_given ? options->cpu :
-					    (uint32_t)sched_getcpu();
+	uint32_t cpu = args->cpu != RAWPMU_AUTO ? args->cpu :
+						  (uint32_t)sched_getcpu();
 	struct rawpmu_registers live = { .head.size = sizeof(live),
 					 .cpu = cpu };
 	struct rawpmu_info info = { .head.size = sizeof(info), .cpu = cpu };
 	struct rawpmu_target target;
 	bool shown = false;
 
-	if (options->model.name || options->model.e_core ||
+	if (args->model.name || args->model.e_core ||
 	    (wanted->kind && !wanted->kind->msr))
 		return rawpmu_bad_input(
 			error,
 			"give a register and its value: this cannot be read from the CPU");
 	if (read_registers(&info, &live, error) ||
-	    rawpmu_target_open(&target, &info, options->model.dir, error))
+	    rawpmu_target_open(&target, &info, args->model.dir, error))
 		return error->status;
 
 	for (uint32_t i = 0; i < live.count && i < RAWPMU_MAX_REGISTERS; i++) {
@@ -268,49 +232,42 @@ static enum rawpmu_status decode_live(const struct decode_options *options,
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status take_option(int option, char **argv,
-				      struct decode_options *options,
+static enum rawpmu_status decode_main(struct arguments *args,
 				      struct rawpmu_error *error)
 {
-	switch (option) {
-	case OPT_CPU:
-		options->cpu_given = true;
-		return option_number("--cpu", optarg, &options->cpu, error);
-	case 'h':
-		options->help = true;
-		return RAWPMU_OK;
-	default:
-		return model_option_take(option, argv, &options->model, error);
-	}
-}
-
-enum rawpmu_status command_decode(int argc, char **argv,
-				  struct rawpmu_error *error)
-{
-	struct decode_options options = {};
 	struct known_register known = {};
-	int option;
 
-	while ((option = getopt_long(argc, argv, ":h", long_options, NULL)) !=
-	       -1)
-		if (take_option(option, argv, &options, error))
-			return error->status;
-	if (options.help) {
-		fputs(usage, stdout);
-		return RAWPMU_OK;
-	}
-	if (argc - optind > 2)
+	if (args->operand_count > 2)
 		return rawpmu_bad_input(
 			error, "decode takes one register and one value");
-	if (optind < argc) {
-		known = register_named(argv[optind]);
+	if (args->operand_count) {
+		known = register_named(args->operands[0]);
 		if (!known.kind)
 			return rawpmu_bad_input(
 				error,
 				"cannot decode register '%s'; see 'rawpmu decode --help'",
-				argv[optind]);
+				args->operands[0]);
 	}
-	if (known.kind && argc - optind == 2)
-		return decode_value(&options, &known, argv[optind + 1], error);
-	return decode_live(&options, &known, error);
+	if (known.kind && args->operand_count == 2)
+		return decode_value(args, &known, args->operands[1], error);
+	return decode_live(args, &known, error);
 }
+
+const struct command command_decode = {
+	.name = "decode",
+	.id = CMD_DECODE,
+	.operands = OPERANDS_ANYWHERE,
+	.purpose = "explain the value of a PMU register",
+	.synopsis =
+		"Usage: rawpmu decode [OPTION]... [REGISTER [VALUE]]\n"
+		"Explain a PMU register's value in words. With no value, read it from the CPU,\n"
+		"which needs the module and root; with no register, read them all.\n"
+		"\n"
+		"REGISTER is an address or a name, with or without IA32_ and PERF_:\n"
+		"  0x186...  perfevtsel[N]       0x38e  global_status\n"
+		"  0x38d     fixed_ctr_ctrl      0x390  global_ovf_ctrl\n"
+		"  0x38f     global_ctrl         data-source, of a load-latency record\n",
+	.epilogue = "Example: which fixed counters run, and in which rings\n"
+		    "  rawpmu decode 0x38d 0xbb\n",
+	.run = decode_main,
+};

@@ -1,40 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "commands.h"
-
-#include <getopt.h>
-
 #include "lib/base/error.h"
-#include "options.h"
 #include "tool/doctor/doctor.h"
 
-static const char usage[] =
-	"Usage: rawpmu doctor [--cpu N] [--json]\n"
-	"Find what stops a measurement or adds noise to it, and say how to mend each.\n"
-	"It changes nothing, and works without the module.\n"
-	"\n"
-	"  --cpu N  the CPU that is to be measured (the one that a run would take)\n"
-	"  --json   print that in place of the list\n"
-	"\n"
-	"The exit status is 1 if nothing can be measured.\n"
-	"\n"
-	"Example:\n"
-	"  sudo rawpmu doctor --cpu 3\n";
-
-enum {
-	OPT_CPU = 256,
-	OPT_JSON,
-};
-
-static const struct option long_options[] = {
-	{ "cpu", required_argument, NULL, OPT_CPU },
-	{ "help", no_argument, NULL, 'h' },
-	{ "json", no_argument, NULL, OPT_JSON },
-	{}
-};
-
-static enum rawpmu_status examine(int cpu, bool json,
-				  struct rawpmu_error *error)
+static enum rawpmu_status doctor_main(struct arguments *args,
+				      struct rawpmu_error *error)
 {
+	const int cpu = args->cpu == RAWPMU_AUTO ? -1 : (int)args->cpu;
+	const bool json = args->output.format == RAWPMU_FORMAT_JSON;
 	struct rawpmu_checkup checkup;
 
 	if (rawpmu_doctor_examine("", cpu, &checkup, error) ||
@@ -48,35 +21,18 @@ static enum rawpmu_status examine(int cpu, bool json,
 	return RAWPMU_OK;
 }
 
-enum rawpmu_status command_doctor(int argc, char **argv,
-				  struct rawpmu_error *error)
-{
-	int cpu = -1, option;
-	bool json = false;
-	uint32_t number;
-
-	while ((option = getopt_long(argc, argv, ":h", long_options, NULL)) !=
-	       -1) {
-		switch (option) {
-		case OPT_CPU:
-			if (option_number("--cpu", optarg, &number, error))
-				return error->status;
-			cpu = (int)number;
-			break;
-		case OPT_JSON:
-			json = true;
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return RAWPMU_OK;
-		default:
-			return option_refuse(option, argv, error);
-		}
-	}
-	if (optind < argc)
-		return rawpmu_bad_input(
-			error,
-			"doctor takes no '%s'; see 'rawpmu doctor --help'",
-			argv[optind]);
-	return examine(cpu, json, error);
-}
+const struct command command_doctor = {
+	.name = "doctor",
+	.id = CMD_DOCTOR,
+	.operands = OPERANDS_NONE,
+	.purpose = "check this machine, and say what to fix",
+	.synopsis =
+		"Usage: rawpmu doctor [OPTION]...\n"
+		"Find what stops a measurement or adds noise to it, and say how to fix it.\n"
+		"It changes nothing, and works without the module.\n",
+	.epilogue = "The exit status is 1 if nothing can be measured.\n"
+		    "\n"
+		    "Example:\n"
+		    "  sudo rawpmu doctor --cpu 3\n",
+	.run = doctor_main,
+};

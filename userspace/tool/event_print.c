@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "lib/base/error.h"
-
-#define COLUMNS 80
+#include "wrap.h"
 
 static const struct extra_register {
 	unsigned int extra;
@@ -32,23 +31,6 @@ static const struct flag_term {
 	{ RAWPMU_SELECT_IN_TXCP, "in_tx_cp" },
 	{},
 };
-
-void print_wrapped(const char *lead, const char *text)
-{
-	static const char spaces[] = " \t\r\n";
-	int indent = printf("%s", lead), column = indent;
-
-	while (*(text += strspn(text, spaces))) {
-		int length = (int)strcspn(text, spaces);
-
-		if (column > indent && column + 1 + length > COLUMNS)
-			column = printf("\n%*s", indent, "") - 1;
-		column += printf("%s%.*s", column > indent ? " " : "", length,
-				 text);
-		text += length;
-	}
-	putchar('\n');
-}
 
 const char *counters_text(uint64_t counters, char *text, size_t size)
 {

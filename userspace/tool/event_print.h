@@ -5,8 +5,6 @@
 
 #include "lib/events/selection.h"
 
-/* Starts with `lead`, and lines up the following lines under its end. */
-void print_wrapped(const char *lead, const char *text);
 /* "pmc0-3, pmc6, fixed1", or "none". */
 const char *counters_text(uint64_t counters, char *text, size_t size);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "event_print.h"
+#include "wrap.h"
 
 #define FIXED_FIELD_BITS 4
 #define FIXED_ADAPTIVE (1ULL << 32) /* above a counter's field */

@@ -3,45 +3,38 @@
 
 #include <string.h>
 
+#include "cli/help.h"
+#include "cli/parse.h"
 #include "lib/base/error.h"
-
-static const struct command {
-	const char *name;
-	command_fn *run;
-	const char *purpose;
-} commands[] = {
-	{ "run", command_run,
-	  "measure a snippet, a C function or a kernel probe" },
-	{ "record", command_record,
-	  "measure the regions that a program marks" },
-	{ "stat", command_stat,
-	  "count a whole command, user and kernel apart" },
-	{ "report", command_report, "show or export a result file" },
-	{ "compare", command_compare,
-	  "tell real changes between results from noise" },
-	{ "doctor", command_doctor,
-	  "check this machine, and say how to mend it" },
-	{ "events", command_events,
-	  "find events; show their encodings and counters" },
-	{ "decode", command_decode, "explain the value of a PMU register" },
-	{ "selftest", command_selftest,
-	  "check that the counters can be trusted" },
-	{},
-};
 
 static void print_usage(FILE *out)
 {
 	fputs("Usage: rawpmu COMMAND [OPTION]...\n\n", out);
-	for (const struct command *c = commands; c->name; c++)
-		fprintf(out, "  %-10s%s\n", c->name, c->purpose);
+	for (const struct command *const *c = commands; *c; c++)
+		fprintf(out, "  %-10s%s\n", (*c)->name, (*c)->purpose);
 	fputs("\n'rawpmu COMMAND --help' has the options and an example.\n",
 	      out);
+}
+
+static enum rawpmu_status run_command(const struct command *command, int argc,
+				      char **argv, struct rawpmu_error *error)
+{
+	struct arguments args;
+	enum rawpmu_status status =
+		arguments_parse(&args, command, argc, argv, error);
+
+	if (!status && args.help)
+		help_print(command);
+	else if (!status)
+		status = command->run(&args, error);
+	arguments_free(&args);
+	return status;
 }
 
 static enum rawpmu_status dispatch(int argc, char **argv,
 				   struct rawpmu_error *error)
 {
-	const char *name = argv[0];
+	const char *name = argv[1];
 
 	if (!strcmp(name, "--help") || !strcmp(name, "-h") ||
 	    !strcmp(name, "help")) {
@@ -52,9 +45,9 @@ static enum rawpmu_status dispatch(int argc, char **argv,
 		puts("rawpmu " RAWPMU_VERSION);
 		return RAWPMU_OK;
 	}
-	for (const struct command *c = commands; c->name; c++)
-		if (!strcmp(name, c->name))
-			return c->run(argc, argv, error);
+	for (const struct command *const *c = commands; *c; c++)
+		if (!strcmp(name, (*c)->name))
+			return run_command(*c, argc, argv, error);
 	return rawpmu_bad_input(
 		error, "unknown command '%s'; see 'rawpmu --help'", name);
 }
@@ -68,7 +61,7 @@ int main(int argc, char **argv)
 		print_usage(stderr);
 		return RAWPMU_BAD_INPUT;
 	}
-	status = dispatch(argc - 1, argv + 1, &error);
+	status = dispatch(argc, argv, &error);
 	if (!status && (fflush(stdout) || ferror(stdout)))
 		status = rawpmu_fail(&error, "cannot write the output: %m");
 	if (status)

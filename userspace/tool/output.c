@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "output.h"
 
-#include <getopt.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,52 +8,6 @@
 #include "lib/base/error.h"
 #include "lib/base/replace.h"
 #include "lib/report/page.h"
-#include "options.h"
-
-static enum rawpmu_status set_format(struct output *output,
-				     enum rawpmu_format format,
-				     struct rawpmu_error *error)
-{
-	if (output->format && output->format != format)
-		return rawpmu_bad_input(error,
-					"give --json or --csv, not both");
-	output->format = format;
-	return RAWPMU_OK;
-}
-
-static enum rawpmu_status set_file(const char *option, const char **file,
-				   struct rawpmu_error *error)
-{
-	if (*file)
-		return rawpmu_bad_input(error, "%s is given twice", option);
-	/* As in "--html --json": the name was forgotten. */
-	if (!*optarg || *optarg == '-')
-		return rawpmu_bad_input(error,
-					"%s takes the name of a file, not '%s'",
-					option, optarg);
-	*file = optarg;
-	return RAWPMU_OK;
-}
-
-enum rawpmu_status output_take_option(struct output *output, int option,
-				      char **argv, struct rawpmu_error *error)
-{
-	switch (option) {
-	case OPT_JSON:
-		return set_format(output, RAWPMU_FORMAT_JSON, error);
-	case OPT_CSV:
-		return set_format(output, RAWPMU_FORMAT_CSV, error);
-	case OPT_ALL_SAMPLES:
-		output->all_samples = true;
-		return RAWPMU_OK;
-	case OPT_HTML:
-		return set_file("--html", &output->html_file, error);
-	case 'o':
-		return set_file("-o", &output->file, error);
-	default:
-		return option_refuse(option, argv, error);
-	}
-}
 
 /* Two writers can share a terminal or /dev/null. */
 static bool is_file(const char *path, const struct stat *other)

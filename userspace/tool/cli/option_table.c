@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "option_table.h"
+
+#define CMD_MEASURING (CMD_RUN | CMD_RECORD | CMD_STAT)
+/* These have a result to print or save. */
+#define CMD_RESULT (CMD_MEASURING | CMD_REPORT)
+/* These work on any CPU model's event list, with no module. */
+#define CMD_MODEL (CMD_EVENTS | CMD_DECODE)
+
+/* clang-format off */
+
+/* A row's type and offset. It does not compile if the member has another C type. */
+#define STORE(kind, c_type, member) .type = &option_##kind, .offset = \
+	_Generic(((struct arguments *)0)->member, __typeof__(c_type) : offsetof(struct arguments, member))
+
+#define FLAG(member)		STORE(flag, bool, member)
+#define TEXT(member)		STORE(text, const char *, member)
+#define LIST(member)		STORE(list, const char *, member)
+#define OUTPUT_FILE(member)	STORE(output_file, const char *, member)
+#define NUMBER(member)		STORE(number, uint32_t, member)
+#define TIME(member)		STORE(time, uint32_t, member)
+#define CHOICE(member)		STORE(choice, uint32_t, member)
+#define FORMAT(kind, member)	STORE(kind, enum rawpmu_format, member)
+
+#define FOR(set, text)		{ .commands = (set), .help = (text) }
+#define LAST_WINS_FOR(set, text) { .commands = (set), .help = (text), .last_wins = true }
+
+const struct option_row option_table[] = {
+	/* What to measure. */
+	{ "asm", 0, "ASM", TEXT(request.assembly), {
+		FOR(CMD_RUN, "Intel syntax; ';' or a newline between instructions") } },
+	{ "code", 0, "FILE", TEXT(request.binary_file), {
+		FOR(CMD_RUN, "raw machine code") } },
+	{ "init", 0, "ASM", TEXT(request.init), {
+		FOR(CMD_RUN, "runs before each sample, and is not counted") } },
+	{ "call", 0, "FN", TEXT(request.function), {
+		FOR(CMD_RUN, "the function in FILE.c or FILE.o; it takes no arguments") } },
+	{ "setup", 0, "FN", TEXT(request.setup_function), {
+		FOR(CMD_RUN, "is called before each sample, and is not counted") } },
+	{ "cflags", 0, "FLAGS", TEXT(request.cflags), {
+		FOR(CMD_RUN, "compiler flags, added after -O2") } },
+	{ "probe", 0, "NAME", TEXT(request.probe), {
+		FOR(CMD_RUN, "kernel code, as listed in /sys/kernel/rawpmu/probes") } },
+
+	/* How to measure it. */
+	{ "ring", 0, "0|3", NUMBER(request.ring), {
+		FOR(CMD_RUN, "run in the kernel (0, the default), or in a child process, which has libc (3)") } },
+	{ "unroll", 0, "N", NUMBER(request.unroll), {
+		FOR(CMD_RUN, "copies or calls in each sample (default: 100 for a snippet with no partner, otherwise 1)") } },
+	{ "loop", 0, "N", NUMBER(request.loop), {
+		FOR(CMD_RUN, "repeat the copies N times, with R15 as the loop counter") } },
+	{ "samples", 'n', "N", NUMBER(request.samples), {
+		FOR(CMD_RUN, "samples in each launch (default: 1000)"),
+		FOR(CMD_RECORD, "keep at most N samples of each region in a launch (default: 100000)"),
+		FOR(CMD_STAT, "run the command N times (default: 1)") } },
+	{ "launches", 0, "N", NUMBER(request.launches), {
+		FOR(CMD_RUN, "at ring 3, start a new process N times (default: 1)"),
+		FOR(CMD_RECORD, "run the program N times (default: 1)") } },
+	{ "warmup", 0, "N", NUMBER(request.warmup), {
+		FOR(CMD_RUN, "samples to discard first (default: until the clock is steady, for at most 1 s)") } },
+	{ "window", 0, "gate|rdpmc", CHOICE(request.window), {
+		FOR(CMD_RUN, "start and stop the counters with the global control, or read them with RDPMC (default: gate, but rdpmc at ring 3 or under a hypervisor)") } },
+	{ "baseline", 0, "double|empty", CHOICE(request.baseline), {
+		FOR(CMD_RUN, "cancel the overhead with a run of twice the copies, or of none (default: double, but empty for one copy with no loop)") } },
+	{ "timeout", 0, "TIME", TIME(request.timeout_ms), {
+		FOR(CMD_RUN, "time limit for one sample, from 10ms to 5s (default: 1s)") } },
+	{ "partner", 0, "CPU", NUMBER(request.partner_cpu), {
+		FOR(CMD_RUN, "another CPU, which runs code before each sample") } },
+	{ "partner-asm", 0, "ASM", TEXT(request.partner_assembly), {
+		FOR(CMD_RUN, "the code that the partner runs, on the same data areas") } },
+	{ "vary", 0, "NAME=A,B,C", TEXT(request.vary), {
+		FOR(CMD_RUN, "measure with each value of an assembler symbol or C macro") } },
+	{ "code-offset", 0, "N", NUMBER(request.code_offset), {
+		FOR(CMD_RUN, "put the code N bytes past a 64-byte boundary (default: 0)") } },
+	{ "duration", 0, "TIME", TIME(request.duration_ms), {
+		FOR(CMD_RECORD, "stop recording after TIME, and end the program"),
+		FOR(CMD_STAT, "stop counting after TIME, and end the command") } },
+	{ "interval", 0, "TIME", TIME(request.interval_ms), {
+		FOR(CMD_STAT, "print the counts every TIME, which is at least 10ms") } },
+	{ "no-split", 0, NULL, FLAG(request.no_split), {
+		FOR(CMD_STAT, "count user and kernel together, on one counter") } },
+	{ "rerun", 0, NULL, FLAG(request.rerun), {
+		FOR(CMD_RECORD, "run the program again for events that do not fit"),
+		FOR(CMD_STAT, "run the command again for events that do not fit") } },
+
+	/* Events, and the lists that name them. */
+	{ "events", 'e', "LIST", LIST(request.events), {
+		FOR(CMD_MEASURING, "names, r01c2 or cpu/event=0xc2,umask=1/; may be repeated") } },
+	{ "config", 0, "FILE", TEXT(request.event_file), {
+		FOR(CMD_MEASURING | CMD_EVENTS, "read more events from FILE, one on each line") } },
+	{ "search", 0, NULL, FLAG(search), {
+		FOR(CMD_EVENTS, "search for each word, even if it is an event's name") } },
+	{ "model", 0, "NAME", TEXT(model.name), {
+		LAST_WINS_FOR(CMD_MODEL, "a CPU model other than this one, such as haswell") } },
+	{ "e-core", 0, NULL, FLAG(model.e_core), {
+		FOR(CMD_MODEL, "the E-cores of a hybrid CPU, in place of its P-cores") } },
+	{ "no-smt", 0, NULL, FLAG(model.no_smt), {
+		FOR(CMD_EVENTS, "assume that SMT is switched off in the firmware") } },
+	{ "event-dir", 0, "DIR", TEXT(request.event_dir), {
+		FOR(CMD_MEASURING, "another folder of event lists"),
+		LAST_WINS_FOR(CMD_MODEL, "Linux's pmu-events/arch/x86, or an intel/perfmon checkout") } },
+
+	/* The machine. --cpu has two rows because it has two types. */
+	{ "cpu", 0, "LIST", TEXT(request.cpus), {
+		FOR(CMD_MEASURING, "the CPUs to measure on, such as 3 or 1,4-7 (default: the last allowed P-core)"),
+		LAST_WINS_FOR(CMD_SELFTEST, "the CPUs to test, such as 3 or 1,4-7 (default: all allowed CPUs)") } },
+	{ "cpu", 0, "N", NUMBER(cpu), {
+		FOR(CMD_DOCTOR, "the CPU to check (default: the one that a run would use)"),
+		FOR(CMD_DECODE, "the CPU to read (default: the one that rawpmu is on)") } },
+	{ "no-store-bypass", 0, NULL, FLAG(request.no_store_bypass), {
+		FOR(CMD_MEASURING, "turn speculative store bypass off") } },
+	{ "no-prefetch", 0, NULL, FLAG(request.no_prefetch), {
+		FOR(CMD_MEASURING, "turn the hardware prefetchers off") } },
+	{ "no-aslr", 0, NULL, FLAG(request.no_aslr), {
+		FOR(CMD_MEASURING, "turn address randomisation off, at ring 3") } },
+	{ "wait", 0, NULL, FLAG(request.wait), {
+		FOR(CMD_MEASURING | CMD_SELFTEST, "if the PMU is busy, wait until it is free") } },
+	{ "force", 0, NULL, FLAG(request.force), {
+		FOR(CMD_MEASURING | CMD_SELFTEST, "take over counters that another tool left running") } },
+
+	/* Output. */
+	{ "output", 'o', "FILE", OUTPUT_FILE(output.file), {
+		FOR(CMD_RESULT, "save every raw sample, for 'report' and 'compare'") } },
+	{ "json", 0, NULL, FORMAT(json, output.format), {
+		FOR(CMD_RESULT | CMD_COMPARE | CMD_DOCTOR | CMD_EVENTS, "print JSON in place of the text") } },
+	{ "csv", 0, NULL, FORMAT(csv, output.format), {
+		FOR(CMD_RESULT | CMD_COMPARE, "print CSV in place of the text") } },
+	{ "all-samples", 0, NULL, FLAG(output.all_samples), {
+		FOR(CMD_RESULT, "with --json or --csv: every raw sample, not the summary") } },
+	{ "html", 0, "FILE", OUTPUT_FILE(output.html_file), {
+		FOR(CMD_RESULT, "also write the report as a web page with charts") } },
+	{ "help", 'h', NULL, FLAG(help), {
+		FOR(~0U, "print this help") } },
+};
+
+/* clang-format on */
+
+const size_t option_count = sizeof(option_table) / sizeof(*option_table);
+
+const struct option_use *option_use(const struct option_row *row,
+				    const struct command *command)
+{
+	for (int i = 0; i < MAX_OPTION_USES; i++)
+		if (row->uses[i].commands & command->id)
+			return &row->uses[i];
+	return NULL;
+}
+
+bool option_value_is_optional(const struct option_row *row)
+{
+	return row->placeholder && *row->placeholder == '[';
+}

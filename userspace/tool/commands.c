@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: MIT
+#include "commands.h"
+
+const struct command *const commands[] = {
+	&command_run,	   &command_record,
+	&command_stat,	   &command_report,
+	&command_compare,  &command_doctor,
+	&command_events,   &command_decode,
+	&command_selftest, NULL,
+};
