@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
-#include "tool/doctor/doctor.h"
+#include "tool/doctor/checks.h"
 #include "lib/device/settings.h"
 #include "lib/analysis/derive.h"
 #include "made_up.h"

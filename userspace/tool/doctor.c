@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "commands.h"
 #include "lib/base/error.h"
-#include "tool/doctor/doctor.h"
+#include "tool/doctor/checks_print.h"
 
 static enum rawpmu_status doctor_main(struct arguments *args,
 				      struct rawpmu_error *error)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands.h"
-#include "tool/selftest/selftest.h"
+#include "tool/selftest/suite.h"
 
 static enum rawpmu_status selftest_main(struct arguments *args,
 					struct rawpmu_error *error)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Known code: the module's built-in probes, and their likeness at ring 3. */
-#include "selftest.h"
+#include "workload.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Prints the doctor's findings. */
-#include "doctor.h"
+#include "checks_print.h"
+
 #include "lib/report/report.h"
 
 #define INDENT 22

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "doctor.h"
+#include "checks.h"
 
 #include <fnmatch.h>
 #include <glob.h>

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The self-test's report, which is meant to be a whole bug report. */
-#include "selftest.h"
+#include "suite.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "known_counts.h"
 #include "lib/base/error.h"
 #include "lib/base/sysfile.h"
-#include "tool/doctor/doctor.h"
+#include "lib/measure/job.h"
+#include "tool/doctor/checks_print.h"
 
 static const struct window {
 	const char *title;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Puts questions with known answers to every counter of one CPU. */
-#include "selftest.h"
+#include "known_counts.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "lib/events/event.h"
+#include "workload.h"
 
 /* Errata on some CPUs add a few instructions or branches. */
 #define EXACT_SLACK 0.002

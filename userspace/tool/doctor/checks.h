@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What on this machine stops a measurement or adds noise to it. */
-#ifndef RAWPMU_TOOL_DOCTOR_DOCTOR_H
-#define RAWPMU_TOOL_DOCTOR_DOCTOR_H
+#ifndef RAWPMU_TOOL_DOCTOR_CHECKS_H
+#define RAWPMU_TOOL_DOCTOR_CHECKS_H
 
 #include <librawpmu.h>
 
@@ -33,12 +33,5 @@ struct rawpmu_checkup {
 enum rawpmu_status rawpmu_doctor_examine(const char *root, int cpu,
 					 struct rawpmu_checkup *checkup,
 					 struct rawpmu_error *error);
-/* As text or JSON. */
-enum rawpmu_status rawpmu_checkup_print(const struct rawpmu_checkup *checkup,
-					bool json, FILE *out,
-					struct rawpmu_error *error);
-/* Both steps, as text. */
-enum rawpmu_status rawpmu_doctor_print(int cpu, FILE *out,
-				       struct rawpmu_error *error);
 
 #endif

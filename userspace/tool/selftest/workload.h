@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether this machine's counters can be trusted. */
-#ifndef RAWPMU_TOOL_SELFTEST_SELFTEST_H
-#define RAWPMU_TOOL_SELFTEST_SELFTEST_H
+/* Code with known counts: the module's built-in probes, and the same at ring 3. */
+#ifndef RAWPMU_TOOL_SELFTEST_WORKLOAD_H
+#define RAWPMU_TOOL_SELFTEST_WORKLOAD_H
 
-#include "lib/measure/job.h"
+#include <librawpmu.h>
 
-/* Uses the request's cpus, by default all that are allowed, and wait and force. */
-enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
-				   FILE *out, struct rawpmu_error *error);
-
-/* workload.c. A turn of the loop is 4 instructions, one of them a branch. */
+/* One iteration of the loop is 4 instructions, one of them a branch. */
 #define RAWPMU_LOOP_TURNS 1000
 #define RAWPMU_LOOP_INSTRUCTIONS (4 * RAWPMU_LOOP_TURNS)
 
@@ -33,11 +29,5 @@ enum rawpmu_status rawpmu_workloads_count(int device,
 					  const struct rawpmu_counter_set *set,
 					  struct rawpmu_workload_counts *counts,
 					  struct rawpmu_error *error);
-
-/* answers.c: adds to `wrong` the counters that are, and prints a table. */
-enum rawpmu_status rawpmu_answers_check(int device,
-					const struct rawpmu_info *cpu,
-					FILE *out, unsigned int *wrong,
-					struct rawpmu_error *error);
 
 #endif
