@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "abi.h"
 #include "base/access.h"
 #include "base/refusal.h"
 #include "device.h"
@@ -24,8 +25,9 @@
 static DEFINE_MUTEX(owner_lock);
 
 struct command {
-	/* Also the least accepted, so an argument that grows needs both sizes. */
+	/* The handler sees `size` bytes: the caller's, followed by zeros. */
 	u32 size;
+	u32 min_size;
 	u32 flags;
 	int (*permit)(struct rawpmu_head *head);
 	/* Exactly one of these is set. */
@@ -76,47 +78,56 @@ static int may_prepare(struct rawpmu_head *head)
 static const struct command commands[] = {
 	[_IOC_NR(RAWPMU_IOC_INFO)] = {
 		.size = sizeof(struct rawpmu_info),
+		.min_size = RAWPMU_INFO_MIN_SIZE,
 		.for_anyone = info,
 	},
 	[_IOC_NR(RAWPMU_IOC_CLAIM)] = {
 		.size = sizeof(struct rawpmu_claim),
+		.min_size = RAWPMU_CLAIM_MIN_SIZE,
 		.flags = RAWPMU_CLAIM_FORCE,
 		.permit = rawpmu_may_count,
 		.for_anyone = claim,
 	},
 	[_IOC_NR(RAWPMU_IOC_PREPARE)] = {
 		.size = sizeof(struct rawpmu_prepare),
+		.min_size = RAWPMU_PREPARE_MIN_SIZE,
 		.flags = RAWPMU_PREPARE_PROBES,
 		.permit = may_prepare,
 		.for_owner = rawpmu_run_prepare,
 	},
 	[_IOC_NR(RAWPMU_IOC_SAMPLE)] = {
 		.size = sizeof(struct rawpmu_sampling),
+		.min_size = RAWPMU_SAMPLING_MIN_SIZE,
 		/* The rights that it needs depend on the run. */
 		.for_owner = rawpmu_sample,
 	},
 	[_IOC_NR(RAWPMU_IOC_START)] = {
 		.size = sizeof(struct rawpmu_start),
+		.min_size = RAWPMU_START_MIN_SIZE,
 		.permit = rawpmu_may_count,
 		.for_owner = rawpmu_counting_start,
 	},
 	[_IOC_NR(RAWPMU_IOC_SNAPSHOT)] = {
 		.size = sizeof(struct rawpmu_read),
+		.min_size = RAWPMU_READ_MIN_SIZE,
 		.permit = rawpmu_may_count,
 		.for_owner = rawpmu_counting_snapshot,
 	},
 	[_IOC_NR(RAWPMU_IOC_STOP)] = {
 		.size = sizeof(struct rawpmu_read),
+		.min_size = RAWPMU_READ_MIN_SIZE,
 		.permit = rawpmu_may_count,
 		.for_owner = rawpmu_counting_stop,
 	},
 	[_IOC_NR(RAWPMU_IOC_REGISTERS)] = {
 		.size = sizeof(struct rawpmu_registers),
+		.min_size = RAWPMU_REGISTERS_MIN_SIZE,
 		.permit = rawpmu_may_count,
 		.for_anyone = registers,
 	},
 	[_IOC_NR(RAWPMU_IOC_ROOM)] = {
 		.size = sizeof(struct rawpmu_room),
+		.min_size = RAWPMU_ROOM_MIN_SIZE,
 		.permit = rawpmu_may_run_code,
 		.for_anyone = room,
 	},
@@ -151,7 +162,7 @@ static int refuse_size(struct rawpmu_head __user *user, u32 size)
 	int err = rawpmu_refuse(&head, RAWPMU_REASON_LIMIT,
 				offsetof(struct rawpmu_head, size));
 
-	/* Stay within what the caller says that it has. */
+	/* A caller whose struct is shorter than the head gets only the errno. */
 	if (size >= sizeof(head) && (put_user(head.reason, &user->reason) ||
 				     put_user(head.detail, &user->detail)))
 		return -EFAULT;
@@ -172,7 +183,7 @@ static long rawpmu_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	command = &commands[array_index_nospec(nr, ARRAY_SIZE(commands))];
 	if (get_user(size, &user->size))
 		return -EFAULT;
-	if (size < command->size || size > RAWPMU_MAX_ARG_SIZE)
+	if (size < command->min_size || size > RAWPMU_MAX_ARG_SIZE)
 		return refuse_size(user, size);
 
 	head = kmalloc(command->size, GFP_KERNEL);
@@ -181,10 +192,13 @@ static long rawpmu_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	err = copy_struct_from_user(head, command->size, user, size);
 	if (err)
 		goto out;
+	head->size =
+		size; /* another thread may have changed it since the check */
 	head->reason = RAWPMU_REASON_NONE;
 	head->detail = 0;
 	err = execute(file, command, head);
-	if (copy_to_user(user, head, command->size))
+	/* Any bytes beyond the module's struct were zero, and stay so. */
+	if (copy_to_user(user, head, min(size, command->size)))
 		err = -EFAULT;
 out:
 	kfree(head);

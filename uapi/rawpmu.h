@@ -11,12 +11,17 @@
  *
  * INFO, ROOM and REGISTERS need no claim. Calls on one file run one at a time.
  *
- * Every argument starts with a struct rawpmu_head and may grow at its end.
- * Zero the whole struct and set head.size. Fields marked "out" are ignored on
- * entry. Unknown flags, and reserved fields or unused array entries that are
- * not zero, give EINVAL. A struct longer than the module knows gives E2BIG,
- * unless the excess is zero. Pointers travel as __u64, and the layout is the
- * same for 32-bit callers.
+ * Every argument starts with a struct rawpmu_head. Zero the whole struct and
+ * set head.size. Fields marked "out" are ignored on entry. Unknown flags, and
+ * reserved fields or unused array entries that are not zero, give EINVAL.
+ * Pointers travel as __u64, and the layout is the same for 32-bit callers.
+ *
+ * An argument grows only by a block of fields at its end, in which zeros ask
+ * for the earlier behaviour. The module takes any size from the first released
+ * one up to RAWPMU_MAX_ARG_SIZE, reads missing fields as zero, and writes back
+ * at most head.size bytes. A struct longer than the module knows gives E2BIG,
+ * unless the excess is zero, so check rawpmu_info.features before using a new
+ * field. Structs without a head are embedded or in arrays, and never grow.
  */
 #ifndef _UAPI_RAWPMU_H
 #define _UAPI_RAWPMU_H

@@ -121,24 +121,38 @@ PMU_TEST(no_other_register_or_counter_can_be_named)
 	EXPECT_EQ(1, bare.run.head.detail);
 }
 
-PMU_TEST(an_argument_may_grow_by_zeros_and_may_not_shrink)
+/* guest/released_abi_test.c covers arguments that are shorter than today's. */
+PMU_TEST(fields_and_calls_unknown_to_the_module_are_refused)
 {
-	struct {
-		struct rawpmu_info info;
-		char later[RAWPMU_MAX_ARG_SIZE];
+	static const size_t sizes[] = {
+		[_IOC_NR(RAWPMU_IOC_INFO)] = sizeof(struct rawpmu_info),
+		[_IOC_NR(RAWPMU_IOC_CLAIM)] = sizeof(struct rawpmu_claim),
+		[_IOC_NR(RAWPMU_IOC_PREPARE)] = sizeof(struct rawpmu_prepare),
+		[_IOC_NR(RAWPMU_IOC_SAMPLE)] = sizeof(struct rawpmu_sampling),
+		[_IOC_NR(RAWPMU_IOC_START)] = sizeof(struct rawpmu_start),
+		[_IOC_NR(RAWPMU_IOC_SNAPSHOT)] = sizeof(struct rawpmu_read),
+		[_IOC_NR(RAWPMU_IOC_STOP)] = sizeof(struct rawpmu_read),
+		[_IOC_NR(RAWPMU_IOC_REGISTERS)] =
+			sizeof(struct rawpmu_registers),
+		[_IOC_NR(RAWPMU_IOC_ROOM)] = sizeof(struct rawpmu_room),
+	};
+	union {
+		struct rawpmu_head head;
+		char bytes[RAWPMU_MAX_ARG_SIZE + 1];
 	} arg = {};
-	struct rawpmu_head *head = &arg.info.head;
 	int fd = device_open();
 
-	EXPECT_EQ(0,
-		  call_sized(fd, RAWPMU_IOC_INFO, head, RAWPMU_MAX_ARG_SIZE));
-	EXPECT_EQ(EINVAL, call_sized(fd, RAWPMU_IOC_INFO, head, sizeof(arg)));
-	EXPECT_EQ(EINVAL,
-		  call_sized(fd, RAWPMU_IOC_INFO, head, sizeof(arg.info) - 8));
-	arg.later[5] = 1;
-	EXPECT_EQ(E2BIG,
-		  call_sized(fd, RAWPMU_IOC_INFO, head, sizeof(arg.info) + 8));
-	EXPECT_EQ(ENOTTY, call_sized(fd, RAWPMU_IOC(200), head, sizeof(*head)));
+	for (size_t nr = 0; nr < LENGTH(sizes); nr++) {
+		arg.bytes[sizes[nr]] = 1;
+		EXPECT_EQ(E2BIG, call_sized(fd, RAWPMU_IOC(nr), &arg.head,
+					    sizes[nr] + 1));
+		arg.bytes[sizes[nr]] = 0;
+		EXPECT_EQ(EINVAL, call_sized(fd, RAWPMU_IOC(nr), &arg.head,
+					     sizeof(arg.bytes)));
+		EXPECT_EQ(RAWPMU_REASON_LIMIT, arg.head.reason);
+	}
+	EXPECT_EQ(ENOTTY, call_sized(fd, RAWPMU_IOC(LENGTH(sizes)), &arg.head,
+				     sizeof(arg.head)));
 }
 
 PMU_TEST(random_calls_get_documented_answers)

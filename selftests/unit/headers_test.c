@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The public headers: their layout, and the compilers that must take them. */
-#include <rawpmu.h>
 #include <rawpmu_region.h>
 
 #include "kselftest_harness.h"
@@ -26,19 +25,24 @@ TEST(the_abi_has_no_padding_for_64_or_32_bits)
 				   "uapi/rawpmu.h")));
 }
 
-TEST(the_abi_keeps_its_sizes)
+/* Limits may rise. module/abi.h checks the layout of the structs. */
+TEST(the_abi_keeps_its_released_constants)
 {
-	EXPECT_EQ(0xc010be03, RAWPMU_IOC_SAMPLE);
-	EXPECT_EQ(144, sizeof(struct rawpmu_info));
-	EXPECT_EQ(24, sizeof(struct rawpmu_claim));
-	EXPECT_EQ(1248, sizeof(struct rawpmu_prepare));
-	EXPECT_EQ(40, sizeof(struct rawpmu_room));
-	EXPECT_EQ(24, sizeof(struct rawpmu_sample));
-	EXPECT_EQ(128, sizeof(struct rawpmu_sampling));
-	EXPECT_EQ(808, sizeof(struct rawpmu_start));
-	EXPECT_EQ(40, sizeof(struct rawpmu_read));
-	EXPECT_EQ(272, sizeof(struct rawpmu_snapshot));
-	EXPECT_EQ(1056, sizeof(struct rawpmu_registers));
+	static const char script[] =
+		"constants() { cc -E -dD -P -xc \"$1\" | "
+		"grep -E '^#define RAWPMU_|RAWPMU_\\w+ = ' | "
+		"grep -vE '^#define RAWPMU_(MAX|MIN)_' | sort; }; "
+		"for header in selftests/released/*/rawpmu.h; do "
+		"constants $header | grep -q RAWPMU_IOC_INFO || exit; "
+		"comm -23 <(constants $header) <(constants uapi/rawpmu.h); done";
+	struct process changed = process_run(WORDS("bash", "-c", script));
+
+	EXPECT_EQ(0, changed.status);
+	EXPECT_STREQ("", changed.out);
+}
+
+TEST(the_region_table_keeps_its_size)
+{
 	EXPECT_EQ(7912, sizeof(struct rawpmu_region_table));
 }
 
