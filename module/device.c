@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/rawpmu: copies arguments, checks rights, and hands each call on. */
+/*
+ * /dev/rawpmu: copies each ioctl's argument, checks rights, and calls its
+ * handler.
+ */
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
@@ -30,7 +33,7 @@ struct command {
 	u32 min_size;
 	u32 flags;
 	int (*permit)(struct rawpmu_head *head);
-	/* Exactly one of these is set. */
+	/* Exactly one of these handlers is set. */
 	int (*for_anyone)(struct file *file, struct rawpmu_head *head);
 	int (*for_owner)(struct rawpmu_head *head);
 };
@@ -98,7 +101,7 @@ static const struct command commands[] = {
 	[_IOC_NR(RAWPMU_IOC_SAMPLE)] = {
 		.size = sizeof(struct rawpmu_sampling),
 		.min_size = RAWPMU_SAMPLING_MIN_SIZE,
-		/* The rights that it needs depend on the run. */
+		/* SAMPLE checks rights itself, since they depend on the run. */
 		.for_owner = rawpmu_sample,
 	},
 	[_IOC_NR(RAWPMU_IOC_START)] = {
@@ -146,7 +149,10 @@ static int execute(struct file *file, const struct command *command,
 	if (command->for_anyone)
 		return command->for_anyone(file, head);
 
-	/* A claim ends only with the last close, so it outlasts this call. */
+	/*
+	 * A claim ends only at the last close, so it cannot end during this
+	 * call.
+	 */
 	if (!rawpmu_claim_is_owner(file))
 		return rawpmu_refuse(head, RAWPMU_REASON_NOT_CLAIMED, 0);
 	if (mutex_lock_interruptible(&owner_lock))
@@ -193,7 +199,8 @@ static long rawpmu_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	if (err)
 		goto out;
 	head->size =
-		size; /* another thread may have changed it since the check */
+		/* Another thread may have changed the size since it was checked. */
+		size;
 	head->reason = RAWPMU_REASON_NONE;
 	head->detail = 0;
 	err = execute(file, command, head);

@@ -31,7 +31,7 @@
 
 #define RAWPMU_DEVICE "/dev/rawpmu"
 
-/* Limits. Past one, the call fails at once with RAWPMU_REASON_LIMIT. */
+/* Limits. A call that exceeds one fails at once with RAWPMU_REASON_LIMIT. */
 #define RAWPMU_MAX_ARG_SIZE 4096
 #define RAWPMU_MAX_COUNTERS 32
 #define RAWPMU_MAX_CPUS 8192
@@ -55,7 +55,7 @@
 
 /* Why a call failed. Each comment gives errno, then what head.detail holds. */
 enum rawpmu_reason {
-	RAWPMU_REASON_NONE = 0, /* errno says it all */
+	RAWPMU_REASON_NONE = 0, /* errno is the only detail */
 	RAWPMU_REASON_INVALID = 1, /* EINVAL; the field's offset */
 	RAWPMU_REASON_LIMIT = 2, /* EINVAL; the field's offset */
 	RAWPMU_REASON_OWNED = 3, /* EBUSY; the owner's pid */
@@ -75,7 +75,10 @@ enum rawpmu_reason {
 	/* The entry names an absent counter, or one that is named twice. */
 	RAWPMU_REASON_BAD_COUNTER = 13, /* EINVAL; index in counters[] */
 	RAWPMU_REASON_BAD_CONFIG = 14, /* EINVAL; index in counters[] */
-	/* Not on the list, or two entries want different values in it. */
+	/*
+	 * The MSR is no RAWPMU_MSR_*, or two entries want different values in
+	 * it.
+	 */
 	RAWPMU_REASON_BAD_EXTRA_MSR = 15, /* EINVAL; index in counters[] */
 	RAWPMU_REASON_MSR_REJECTED = 16, /* EIO; the register that faulted */
 	RAWPMU_REASON_CODE_TOO_LARGE = 17, /* EFBIG; the arena's size */
@@ -96,7 +99,7 @@ enum rawpmu_reason {
 	RAWPMU_REASON_PARTNER_STARVED = 29, /* EBUSY; the CPU */
 };
 
-/* Why accidents in uploaded code could not be contained on this machine. */
+/* Why faults in uploaded code could not be contained on this machine. */
 enum rawpmu_no_guard {
 	RAWPMU_NO_GUARD_ONE_CPU = 1,
 	RAWPMU_NO_GUARD_FRED = 2,
@@ -127,7 +130,10 @@ struct rawpmu_head {
 #define RAWPMU_CPU_TSX_FILTERS (1U << 4) /* IN_TX and IN_TXCP */
 #define RAWPMU_CPU_UMASK2 (1U << 5)
 #define RAWPMU_CPU_EQUAL (1U << 6)
-/* Counter 3 is sound only while transactions abort. The module sees to it. */
+/*
+ * Counter 3 is valid only while TSX transactions are forced to abort. The
+ * module forces that while it uses the counter.
+ */
 #define RAWPMU_CPU_TSX_FORCE_ABORT (1U << 7)
 #define RAWPMU_CPU_SMT (1U << 8) /* has an online sibling */
 #define RAWPMU_CPU_PREFETCH_CONTROL (1U << 9)
@@ -168,7 +174,10 @@ struct rawpmu_info {
 enum rawpmu_state {
 	RAWPMU_STATE_FREE = 0,
 	RAWPMU_STATE_EXCLUSIVE = 1, /* perf was seen to be locked out */
-	/* perf can open events. They do not run, and its writes are detected. */
+	/*
+	 * perf can open events, but they do not run, and perf's writes are
+	 * detected.
+	 */
 	RAWPMU_STATE_ADVISORY = 2,
 };
 
@@ -202,11 +211,12 @@ enum rawpmu_counter_kind {
 #define RAWPMU_SELECT_EQUAL (1ULL << 36)
 #define RAWPMU_SELECT_UMASK2 (0xffULL << 40)
 
-/* AMD has none of those from bit 32 up, and keeps bits 11:8 of the event here. */
+/* AMD lacks the fields from bit 32 up, and keeps bits 11:8 of the event there. */
 #define RAWPMU_SELECT_AMD_EVENT (0xfULL << 32)
 /*
- * The whole config of an odd counter that lets the even one below it, which
- * must be in the set too, count more than 15 a cycle. Ignore its own count.
+ * AMD's Merge event, as the whole config of an odd counter. It lets the even
+ * counter below, which must be in the set too, count more than 15 a cycle.
+ * Ignore the odd counter's own count.
  */
 #define RAWPMU_SELECT_AMD_MERGE (RAWPMU_SELECT_AMD_EVENT | RAWPMU_SELECT_EVENT)
 
@@ -233,8 +243,9 @@ struct rawpmu_counter {
 /* Counts come back in the order of counters[]. */
 struct rawpmu_counter_set {
 	__u32 count; /* at least 1 */
-	/* Bits to set in the prefetch control (Intel 0x1a4, AMD 0xc0000108)
-	 * while counting. Any at all need the rights of uploaded code.
+	/*
+	 * Bits to set in the prefetch control (Intel 0x1a4, AMD 0xc0000108)
+	 * while counting. Setting any needs the same rights as uploading code.
 	 */
 	__u32 prefetchers_off;
 	struct rawpmu_counter counters[RAWPMU_MAX_COUNTERS];
@@ -260,9 +271,10 @@ struct rawpmu_counter_set {
  */
 
 /*
- * Nothing is uploaded, so this needs no more rights than counting, and does not
- * taint. Each routine's body is the name of a probe, without a NUL, which one
- * sample calls `copies` times. Its other fields are 0. Probes run unguarded.
+ * Measure probes. Nothing is uploaded, so this needs no more rights than
+ * counting, and does not taint the kernel. Each routine's body is the name of a
+ * probe, without a NUL, which one sample calls `copies` times. The routine's
+ * other fields are 0. Probes run unguarded.
  */
 #define RAWPMU_PREPARE_PROBES (1U << 0)
 
@@ -274,7 +286,10 @@ enum rawpmu_window {
 
 /* init and body are addresses of functions in the image, or 0; sizes are 0. */
 #define RAWPMU_ROUTINE_CALLS (1U << 0)
-/* The partner runs to its end before each sample, which is then a batch. */
+/*
+ * The partner's code runs to its end before each sample, and each batch is one
+ * sample.
+ */
 #define RAWPMU_ROUTINE_PARTNERED (1U << 1)
 
 struct rawpmu_routine {
@@ -307,7 +322,7 @@ struct rawpmu_partner {
 struct rawpmu_prepare {
 	struct rawpmu_head head;
 	__u32 cpu;
-	__u32 window; /* enum rawpmu_window; out: never the default */
+	__u32 window; /* enum rawpmu_window; out: the one chosen */
 	__u32 capacity; /* slots in the sample buffer, at least 1 */
 	__u32 routine_count; /* at least 1 */
 	__u32 sample_size; /* out: bytes from one slot to the next */
@@ -325,7 +340,8 @@ struct rawpmu_prepare {
 /* ROOM: where an image goes. It needs the rights of PREPARE. */
 struct rawpmu_room {
 	struct rawpmu_head head;
-	__u64 text_address; /* all is out; both are page-aligned */
+	/* All fields are out. Both addresses are page-aligned. */
+	__u64 text_address;
 	__u64 data_address;
 	__u32 text_size;
 	__u32 data_size;
@@ -338,8 +354,9 @@ struct rawpmu_room {
 #define RAWPMU_SAMPLE_MIGRATED (1U << 3) /* at ring 3: it ran on another CPU */
 #define RAWPMU_SAMPLE_VOID 0xffU
 /*
- * Only noted: an interrupt, or at ring 3 any kernel code, is in the counts; or
- * another task ran between a partner's turn and the sample.
+ * The sample is valid, but its counts include an interrupt or, at ring 3, any
+ * kernel code. Also set if another task ran between a partner's turn and the
+ * sample.
  */
 #define RAWPMU_SAMPLE_KERNEL_RAN (1U << 8)
 
@@ -354,7 +371,7 @@ struct rawpmu_sample {
 };
 
 enum rawpmu_place {
-	RAWPMU_PLACE_ELSEWHERE = 0, /* in the image, or astray; see ip */
+	RAWPMU_PLACE_ELSEWHERE = 0, /* in the image or unknown; see ip */
 	RAWPMU_PLACE_INIT = 1,
 	RAWPMU_PLACE_BODY = 2,
 	RAWPMU_PLACE_AFTER_INIT = 3, /* in the harness, before the body */
@@ -375,8 +392,8 @@ struct rawpmu_fault {
 	__u32 copy;
 	__u64 ip;
 	__u64 address; /* of a page fault */
-	__u64 code; /* the arena's address, to explain `address` */
-	__u64 areas[RAWPMU_AREAS]; /* the first R14, RDI, RSI, RBP and RSP */
+	__u64 code; /* the arena's address */
+	__u64 areas[RAWPMU_AREAS]; /* R14, RDI, RSI, RBP and RSP at the start */
 };
 
 /*
@@ -434,9 +451,10 @@ struct rawpmu_register {
 
 /*
  * REGISTERS: read one CPU's PMU control and status registers, and learn of
- * writes to the PMU by others during the present claim. Writes show when the
- * controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, those of perf and of
- * write() on /dev/cpu/N/msr show too, one to a counter or one undone included.
+ * other users' writes to the PMU during the present claim. A write is detected
+ * when the controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, every write
+ * by perf or by write() on /dev/cpu/N/msr is detected, even a write to a
+ * counter or one that was undone.
  */
 struct rawpmu_registers {
 	struct rawpmu_head head;
@@ -447,7 +465,10 @@ struct rawpmu_registers {
 	struct rawpmu_register registers[RAWPMU_MAX_REGISTERS];
 };
 
-/* The numbers name only the head, so they stay the same as structs grow. */
+/*
+ * The ioctl numbers encode only the head's size, so they stay the same as
+ * structs grow.
+ */
 #define RAWPMU_IOC(nr) _IOWR(0xBE, nr, struct rawpmu_head)
 
 #define RAWPMU_IOC_INFO RAWPMU_IOC(0) /* struct rawpmu_info */

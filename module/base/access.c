@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who may do what. Each call is checked, because lockdown can be raised and a
- * descriptor handed on at any time. CAP_SYS_RAWIO is checked at open as well.
+ * Checks the caller's rights. Each call is checked, because lockdown can be
+ * raised and a descriptor passed on at any time. CAP_SYS_RAWIO is checked at
+ * open as well.
  */
 #include <linux/capability.h>
 #include <linux/module.h>
@@ -12,13 +13,16 @@
 
 int rawpmu_may_count(struct rawpmu_head *head)
 {
-	/* Counts leak what the kernel does: confidentiality mode only. */
+	/*
+	 * Counts reveal what the kernel does, which only lockdown's
+	 * confidentiality mode forbids.
+	 */
 	if (security_locked_down(LOCKDOWN_PERF))
 		return rawpmu_refuse(head, RAWPMU_REASON_LOCKDOWN, 0);
 	return 0;
 }
 
-/* Uploaded code can do all that an unsigned module can, so its rules apply. */
+/* Uploaded code is as powerful as an unsigned module, so the same rules apply. */
 int rawpmu_may_run_code(struct rawpmu_head *head)
 {
 	if (!capable(CAP_SYS_RAWIO))

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Every difference between the supported kernels. Distributions backport, so
- * Kbuild looks for each RAWPMU_HAVE_ feature in the headers; no version counts.
+ * Every difference between the supported kernels. Distributions backport
+ * features, so Kbuild looks for each RAWPMU_HAVE_ feature in the headers and
+ * never tests the version.
  */
 #ifndef RAWPMU_COMPAT_H
 #define RAWPMU_COMPAT_H

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Register access of our own. The kernel's helpers fire the write_msr
- * tracepoint, which is how other people's writes are told from ours.
+ * MSR access that bypasses the kernel's helpers. They fire the write_msr
+ * tracepoint, and write_watch.c takes every write that it sees there for
+ * another user's.
  */
 #ifndef RAWPMU_MSR_H
 #define RAWPMU_MSR_H

@@ -15,7 +15,7 @@ static inline int rawpmu_refuse_invalid(struct rawpmu_head *head,
 	return rawpmu_refuse(head, RAWPMU_REASON_INVALID, field - (void *)head);
 }
 
-/* On failure these store the reason, whose errno is EINVAL. */
+/* On failure, both store the reason in `head`, and the caller returns -EINVAL. */
 bool rawpmu_in_range(struct rawpmu_head *head, const u32 *field, u32 min,
 		     u32 max);
 bool rawpmu_is_zero(struct rawpmu_head *head, const void *field, size_t size);

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The measuring code. From init to the end of the body it changes no flags,
- * uses no stack, and borrows only RAX, RCX and RDX, which it puts back.
+ * Emits the harness around the measured code. From init to the end of the body,
+ * the harness changes no flags, uses no stack, and borrows only RAX, RCX and
+ * RDX, which it restores.
+ *
+ * The harness reads a disturbance count before and after each sample, and flags
+ * the sample if the count has changed. The count is smi_msr at ring 0, and the
+ * counter of the kernel's instructions at ring 3.
  *
  * In the gate window the counters stand still between samples, so one sample's
- * last reading is the next one's first. An SMI breaks that: leaving SMM opens
- * the gate. So the witness is read before and after each sample. A change
- * before it costs a resynchronisation, and a change during it voids it.
+ * last reading is the next one's first. An SMI between samples breaks that,
+ * because leaving SMM opens the gate. The harness then resynchronises: it
+ * closes the gate and reads the counters again.
  */
 #include "emit.h"
 #include "x86_encoding.h"
@@ -22,7 +27,7 @@ struct emitter {
 	struct assembler a;
 	const struct rawpmu_harness *harness;
 	const struct rawpmu_snippet *snippet;
-	/* Labels. The measuring pass finds them for the writing pass. */
+	/* Labels. A first pass, which writes nothing, finds their offsets. */
 	__u64 sample, init, init_end, check, body, body_end;
 	__u64 stamp, finish, resync;
 };
@@ -58,7 +63,10 @@ void rawpmu_frame_init(struct rawpmu_frame *frame)
 	const __u16 control_word = 0x37f;
 	const __u32 mxcsr = 0x1f80;
 
-	/* With these two, zeros are the reset state for FXRSTOR and XRSTOR. */
+	/*
+	 * Apart from these two fields, the reset state for FXRSTOR and XRSTOR
+	 * is all zeros.
+	 */
 	__builtin_memset(frame, 0, sizeof(*frame));
 	__builtin_memcpy(frame->fpu_image + FPU_IMAGE_CONTROL_WORD,
 			 &control_word, sizeof(control_word));
@@ -99,7 +107,10 @@ static void read_disturbances(struct emitter *e)
 	}
 }
 
-/* Kept inverted, so that LEA can subtract it without touching the flags. */
+/*
+ * The count is stored inverted, so that LEA can subtract it without changing
+ * the flags.
+ */
 static void save_disturbances(struct emitter *e)
 {
 	read_disturbances(e);
@@ -138,7 +149,10 @@ static void emit_entry(struct emitter *e)
 	for (i = 0; i < COUNT_OF(callee_saved); i++)
 		push_reg(a, callee_saved[i]);
 	op_memory(a, OP_STORE, RSP, FRAME(e, caller_rsp));
-	/* No witness inverts to 0, so each batch begins by resynchronising. */
+	/*
+	 * No inverted count is 0, so this makes each batch begin by
+	 * resynchronising.
+	 */
 	set_reg(a, RAX, 0);
 	op_memory(a, OP_STORE, RAX, FRAME(e, inverted_disturbances));
 }
@@ -180,7 +194,8 @@ static void emit_opening(struct emitter *e)
 		jump_if_disturbed(e, e->resync);
 	else
 		save_disturbances(e);
-	put(a, LFENCE); /* init must not run on into the TSC's interval */
+	/* Wait for init to finish, or its tail would be timed. */
+	put(a, LFENCE);
 	put(a, RDTSC);
 	store_edx_eax(a, FRAME(e, tsc));
 	if (harness->gate_msr)
@@ -278,9 +293,16 @@ static void emit_next_sample(struct emitter *e)
 	__u64 flag = e->harness->has_kernel_counter ? RAWPMU_SAMPLE_KERNEL_RAN :
 						      RAWPMU_SAMPLE_SMI;
 
-	/* RBX is the sample's batch, and above it the flags. */
+	/*
+	 * RBX holds the batch number in its low half, and the sample's flags
+	 * above that.
+	 */
 	op_memory(a, OP_LOAD, RBX, FRAME(e, batch));
-	put(a, LFENCE); /* the witness vouches for the reads before it */
+	/*
+	 * Finish reading the counters first, so that the check covers those
+	 * reads.
+	 */
+	put(a, LFENCE);
 	read_disturbances(e);
 	put(a, NOT_RAX);
 	op_memory(a, OP_CMP, RAX, FRAME(e, inverted_disturbances));
@@ -308,7 +330,10 @@ static void emit_finish(struct emitter *e)
 	put(&e->a, RET_INT3);
 }
 
-/* The witness goes first, so that an SMI in here leads here again. */
+/*
+ * The disturbance count is saved first, so that an SMI in this code causes
+ * another resynchronisation.
+ */
 static void emit_resync(struct emitter *e)
 {
 	e->resync = e->a.at;

@@ -8,12 +8,15 @@
 
 #include <rawpmu.h>
 
-/* The memory that emitted code works in. It must lie within 2 GiB of it. */
+/* The emitted code's working memory, which must lie within 2 GiB of that code. */
 struct rawpmu_frame {
 	_Alignas(64) __u8 fpu_image[4096];
 	__u64 areas[RAWPMU_AREAS];
 
-	/* Set for each batch, which ends at `end` or after `deadline`. */
+	/*
+	 * The caller sets these for each batch, which ends at `end` or after
+	 * `deadline`.
+	 */
 	__u64 cursor; /* the next slot's address; advanced by each sample */
 	__u64 end;
 	__u64 deadline; /* a TSC value */
@@ -28,16 +31,22 @@ struct rawpmu_frame {
 	__u64 after[RAWPMU_MAX_COUNTERS];
 };
 
-/* What is the same for all routines of a run. */
+/* The settings that all routines of a run share. */
 struct rawpmu_harness {
-	__u64 frame; /* its address */
+	__u64 frame; /* the frame's address */
 	int has_xsave;
-	/* For the gate window. With gate_msr 0, it is the rdpmc window. */
+	/*
+	 * The global control and the bits that open it. A gate_msr of 0 selects
+	 * the rdpmc window.
+	 */
 	__u32 gate_msr;
 	__u64 gate_mask;
-	/* A register whose low half changes with an SMI, or 0. */
+	/* An MSR whose low half changes with each SMI, or 0 if there is none. */
 	__u32 smi_msr;
-	/* In its place at ring 3: a counter of the kernel's instructions. */
+	/*
+	 * Ring 3 cannot read MSRs, so it watches a counter of the kernel's
+	 * instructions.
+	 */
 	int has_kernel_counter;
 	__u32 kernel_counter_index;
 	__u64 count_mask;
@@ -53,19 +62,22 @@ struct rawpmu_snippet {
 	__u32 copies;
 	__u32 loops;
 	__u32 offset;
-	/* In place of init and body: functions within 2 GiB to call, or 0. */
+	/*
+	 * If not 0, these functions are called in place of init and body. They
+	 * must lie within 2 GiB of the text.
+	 */
 	__u64 init_function;
 	__u64 body_function;
 };
 
 struct rawpmu_text {
 	__u8 *writable;
-	__u64 address; /* where it runs; on a 64-byte boundary */
+	__u64 address; /* where the text runs; 64-byte aligned */
 	__u32 size;
 	__u32 used;
 };
 
-/* Offsets into the text. `entry` is a void (void) function: one batch. */
+/* Offsets into the text. `entry` is a void (void) function that runs one batch. */
 struct rawpmu_layout {
 	__u32 entry;
 	__u32 init;
@@ -81,7 +93,7 @@ static inline __u32 rawpmu_sample_size(__u32 counter_count)
 	return sizeof(struct rawpmu_sample) + counter_count * sizeof(__u64);
 }
 
-/* Takes all but the code's bytes from a routine. */
+/* Converts a routine to a snippet. The caller then sets `init` and `body`. */
 struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine);
 
 /* Clears the frame; the caller then fills in `areas`. */

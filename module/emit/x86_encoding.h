@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 struct assembler {
-	__u8 *out; /* NULL while only measuring */
+	__u8 *out; /* NULL in the pass that only finds offsets */
 	__u64 origin; /* the address at which out[0] runs */
 	__u64 at;
 };
@@ -76,7 +76,10 @@ static inline void put_32(struct assembler *a, __u32 value)
 	put_bytes(a, &value, sizeof(value));
 }
 
-/* A displacement that ends its instruction. */
+/*
+ * Writes a RIP-relative displacement, which must be the instruction's last
+ * field.
+ */
 static inline void put_relative(struct assembler *a, __u64 address)
 {
 	put_32(a, address - (a->origin + a->at + sizeof(__u32)));

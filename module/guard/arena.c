@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writes to the arena, which is read-only text, through a passing alias. */
+/*
+ * The arena is read-only text, so it is written through a temporary writable
+ * alias.
+ */
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -16,8 +19,8 @@ static u8 *map_alias(void)
 }
 
 /*
- * The look-up can race with the kernel's merging of module text into huge
- * pages, so make sure that these are our pages before the first write.
+ * vmalloc_to_page() can race with the kernel's merging of module text into huge
+ * pages. So check that the pages are the arena's before the first write.
  */
 static int __init check_pages(void)
 {
@@ -60,7 +63,7 @@ void rawpmu_arena_exit(void)
 	kfree(pages);
 }
 
-/* Wiping here too covers a rawpmu_arena_wipe() that got no alias. */
+/* This wipes the arena too, in case rawpmu_arena_wipe() could not map an alias. */
 u8 *rawpmu_arena_open(void)
 {
 	u8 *alias = map_alias();

@@ -17,7 +17,7 @@ void rawpmu_arena_exit(void);
 
 /* Returns a writable alias of the arena, full of INT3, or NULL. */
 u8 *rawpmu_arena_open(void);
-/* `used` bytes from the start may have been written. */
+/* Unmaps the alias. The next wipe covers the first `used` bytes. */
 void rawpmu_arena_close(u8 *alias, u32 used);
 void rawpmu_arena_wipe(void);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Room for the measured code. Modules cannot allocate executable memory, so it
- * is part of our text. The section must have contents: objtool crashes on an
- * executable one that has none.
+ * The arena, which holds the measured code. Modules cannot allocate executable
+ * memory, so it is part of the module's text. The section must have contents,
+ * because objtool crashes on an executable section without any.
  */
 #include <linux/linkage.h>
 #include <linux/objtool.h>
@@ -17,7 +17,10 @@ SYM_CODE_START_NOALIGN(rawpmu_arena_text)
 	ANNOTATE_NOENDBR
 	.set page, 0
 	.rept RAWPMU_ARENA_KB * 1024 / PAGE_SIZE
-	/* Makes each page unique, for check_pages(). */
+	/*
+	 * This makes each page unique, so that check_pages() can tell them
+	 * apart.
+	 */
 	nopl (0x10000 + page)(%rax)
 	.balign PAGE_SIZE, INT3
 	.set page, page + 1

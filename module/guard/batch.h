@@ -9,7 +9,7 @@
 
 #define RAWPMU_BATCH_US 100
 
-/* The samples of one stretch with preemption off. */
+/* A batch is the samples that are taken in one stretch with preemption off. */
 struct rawpmu_batch {
 	void *slots;
 	u32 sample_size;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Contains accidents in uploaded code. The kernel's handlers cannot: a page
- * fault oopses before any notifier hears of it, and a wrecked RSP is a double
- * fault. So for the length of a batch every vector leads to our own stubs, on
- * a stack of their own, and the kernel sees the CPU again only when it is sane.
+ * Contains faults in uploaded code. The kernel's handlers cannot: a page fault
+ * oopses before any notifier is called, and a corrupt RSP causes a double
+ * fault. So during a batch a private IDT sends every vector to the guard's
+ * stubs, on the guard's stack. The kernel's IDT returns only after its stack
+ * and GS base are restored.
  *
  * This is no sandbox. docs/safety.md lists what it does not contain.
  */
@@ -71,7 +72,7 @@ static_assert(offsetof(struct rawpmu_progress, phase) == PROGRESS_PHASE);
 static_assert(offsetof(struct rawpmu_progress, expired_phase) ==
 	      PROGRESS_EXPIRED_PHASE);
 
-/* What the guard changes, and what a snippet may change by accident. */
+/* The state that the guard changes, or that a snippet may change by accident. */
 struct cpu_state {
 	u64 nmi_ist, fault_ist, priority, efer, cet;
 	u64 fs_base, user_gs_base;
@@ -86,7 +87,7 @@ void __init rawpmu_guard_init(void)
 	unsigned long stub = (unsigned long)rawpmu_guard_stubs;
 	unsigned int vector;
 
-	/* A gate counts interrupt stacks from 1. */
+	/* An IDT gate numbers the interrupt stacks from 1. */
 	for (vector = 0; vector < NR_VECTORS; vector++)
 		pack_gate(&private_idt[vector], GATE_INTERRUPT,
 			  stub + vector * GUARD_STUB_SIZE, 0, FAULT_IST + 1,
@@ -180,12 +181,18 @@ static void enter(struct rawpmu_guard *guard, struct cpu_state *state)
 		swap_stack(NMI_IST, (unsigned long)guard + GUARD_NMI_STACK_TOP);
 	state->fault_ist =
 		swap_stack(FAULT_IST, (unsigned long)guard + PAGE_SIZE);
-	/* After an STI, device interrupts must not be lost in our stubs. */
+	/*
+	 * Mask device interrupts at the APIC, or after an STI the stubs would
+	 * swallow them.
+	 */
 	state->priority = swap_task_priority(HIGHEST_PRIORITY);
 	/* SYSCALL would bypass the IDT. This makes it an invalid opcode. */
 	state->efer = rawpmu_msr_read(MSR_EFER);
 	rawpmu_msr_write(MSR_EFER, state->efer & ~EFER_SCE);
-	/* Snippets have no ENDBR at the targets of their indirect branches. */
+	/*
+	 * Turn IBT off, since snippets have no ENDBR at their indirect
+	 * branches' targets.
+	 */
 	if (cpu_feature_enabled(X86_FEATURE_IBT)) {
 		state->cet = rawpmu_msr_read(MSR_IA32_S_CET);
 		rawpmu_msr_write(MSR_IA32_S_CET, state->cet & ~CET_ENDBR_EN);
@@ -211,7 +218,7 @@ static void leave(const struct cpu_state *state)
 	swap_stack(FAULT_IST, state->fault_ist);
 	swap_stack(NMI_IST, state->nmi_ist);
 
-	/* Loading a selector resets its base, so the bases come after. */
+	/* Loading a selector resets its base, so the bases are restored last. */
 	restore_segment(ds, state->ds);
 	restore_segment(es, state->es);
 	restore_segment(fs, state->fs);
@@ -253,7 +260,10 @@ static void describe_fault(const struct rawpmu_guard *guard,
 			fault->address = guard->cr2;
 		return;
 	}
-	/* Only a true fault sets RF, whatever the bytes before it look like. */
+	/*
+	 * A real fault sets RF, so the bytes before it only happen to look like
+	 * an INT.
+	 */
 	if (guard->fault_flags & X86_EFLAGS_RF)
 		return;
 	size = software_interrupt_size(fault->ip, fault->vector);
@@ -262,7 +272,7 @@ static void describe_fault(const struct rawpmu_guard *guard,
 	fault->ip -= size;
 }
 
-/* Sticky status that would mislead the kernel's next real exception. */
+/* Clears sticky status bits that would mislead the kernel at its next exception. */
 static void clear_fault_status(unsigned int vector)
 {
 	if (vector == X86_TRAP_DB)
@@ -277,7 +287,7 @@ static bool machine_check_in_progress(void)
 	       (rawpmu_msr_read(MSR_IA32_MCG_STATUS) & MCG_STATUS_MCIP);
 }
 
-/* The code was left in the middle of a sample, after an NMI or an INT 2. */
+/* Describes a sample that a time-out's NMI or an INT 2 cut short. */
 static void describe_abandonment(const struct rawpmu_guard *guard,
 				 bool is_int_2, bool expired,
 				 struct rawpmu_outcome *outcome)

@@ -16,21 +16,27 @@ enum rawpmu_ending {
 
 struct rawpmu_outcome {
 	enum rawpmu_ending ending;
-	/* The TSC at the first and last NMI, or 0. They have been handed on. */
+	/*
+	 * The TSC at the first and last NMI, or 0. The kernel has been given
+	 * them.
+	 */
 	u64 first_nmi, last_nmi;
-	/* Unless it returned, ip is set; after a fault, all up to `address`. */
+	/* A time-out sets only `ip`. A fault sets the fields up to `address`. */
 	struct rawpmu_fault fault;
 };
 
 void rawpmu_guard_init(void);
-/* Refuses a machine on which the guard would not hold. */
+/* Refuses a machine on which the guard cannot contain faults. */
 int rawpmu_guard_check_machine(struct rawpmu_head *head);
 
 struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu,
 					 struct rawpmu_progress *progress);
 void rawpmu_guard_destroy(struct rawpmu_guard *guard);
 
-/* Calls `entry`, which is in the arena, with interrupts off and the FPU ours. */
+/*
+ * Calls `entry`, which is in the arena. The caller has turned interrupts off
+ * and called kernel_fpu_begin().
+ */
 void rawpmu_guard_run(struct rawpmu_guard *guard, const void *entry,
 		      struct rawpmu_outcome *outcome);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Everything that runs under the private IDT, apart from the arena. None of it
- * may be a site that the kernel patches at run time: other CPUs plant their
- * INT3 first, and wait for this one only afterwards.
+ * Everything that runs under the private IDT, apart from the arena. The kernel
+ * must not patch any of it at run time: patching plants an INT3 before it waits
+ * for this CPU, and the private IDT would take that for a fault.
  */
 #include <linux/linkage.h>
 #include <linux/objtool.h>
@@ -41,7 +41,10 @@ SYM_FUNC_START(rawpmu_guard_call)
 	ANNOTATE_RETPOLINE_SAFE
 	call	*%rsi
 
-	/* A time-out restarts this, so until the LIDT it must bear repeating. */
+	/*
+	 * A time-out's NMI jumps here again, so the code up to the LIDT must be
+	 * idempotent.
+	 */
 .Lreturn:
 	mov	GUARD_KERNEL_RSP(%rbx), %rsp
 	pushq	(%rsp)
@@ -77,7 +80,10 @@ SYM_INNER_LABEL(rawpmu_guard_stubs, SYM_L_GLOBAL)
 	.set vector, vector + 1
 	.endr
 
-	/* On the guard's stack. Nothing returns, so no register is kept. */
+	/*
+	 * This runs on the guard's stack. It never returns to the measured
+	 * code, so it saves no registers.
+	 */
 .Lrecord:
 	mov	%rsp, %rbx
 	and	$-PAGE_SIZE, %rbx
@@ -87,20 +93,23 @@ SYM_INNER_LABEL(rawpmu_guard_stubs, SYM_L_GLOBAL)
 	mov	%rcx, GUARD_FAULT_FLAGS(%rbx)
 	mov	%cr2, %rcx
 	mov	%rcx, GUARD_CR2(%rbx)
-	/* Go by the stack, not the vector: INT 14 pushes no error code. */
+	/*
+	 * The stack's depth shows whether there is an error code. The vector
+	 * does not: INT 14 pushes none.
+	 */
 	movq	$GUARD_NONE, GUARD_ERROR_CODE(%rbx)
 	lea	STACKED_IP(%rbx), %rcx
 	cmp	%rcx, %rsp
 	je	1f
 	mov	(%rsp), %ecx
 	mov	%rcx, GUARD_ERROR_CODE(%rbx)
-	/* The vector goes last, so that a time-out leaves no half a record. */
+	/* The vector marks the record as complete, so it is written last. */
 1:	mov	%rax, GUARD_VECTOR(%rbx)
 	jmp	.Lreturn
 
 	/*
-	 * Notes the time and lets the code go on: to abandon a sample half-way
-	 * would leave its data torn for the samples after it.
+	 * Records the time of the NMI and resumes the measured code. Abandoning
+	 * the sample would leave its data half updated for later samples.
 	 */
 SYM_INNER_LABEL(rawpmu_guard_nmi, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
@@ -122,7 +131,7 @@ SYM_INNER_LABEL(rawpmu_guard_nmi, SYM_L_GLOBAL)
 	mov	PROGRESS_PHASE(%rax), %rdx
 	cmp	PROGRESS_EXPIRED_PHASE(%rax), %rdx
 	je	.Labandon
-	/* It may be no NMI at all, but an INT 2 in the arena. */
+	/* An INT 2 in the arena arrives here too, and is a fault. */
 	mov	NMI_STACKED_IP(%rbx), %rdx
 	lea	rawpmu_arena_text(%rip), %rax
 	sub	%rax, %rdx

@@ -3,7 +3,10 @@
 #ifndef RAWPMU_GUARD_LAYOUT_H
 #define RAWPMU_GUARD_LAYOUT_H
 
-/* A guard is one page: these fields, the stack for NMIs, and that for the rest. */
+/*
+ * A guard is one page: these fields, the NMI stack, and the stack for all other
+ * vectors.
+ */
 #define GUARD_KERNEL_RSP 0
 #define GUARD_KERNEL_GS_BASE 8
 #define GUARD_VECTOR 16

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * NMIs merge and carry no sender. So each one that the guard catches is raised
- * again for all of the kernel's handlers, and ours claims it only if we sent it.
+ * NMIs merge and do not name their sender. So each NMI that the guard catches
+ * is raised again for all of the kernel's handlers. This module's handler
+ * claims an NMI only if the module sent one.
  */
 #include <linux/atomic.h>
 #include <linux/delay.h>
@@ -44,7 +45,7 @@ static void raise_nmi(unsigned int cpu)
 
 void rawpmu_nmi_send(unsigned int cpu)
 {
-	/* A full barrier: writing to an x2APIC is none. */
+	/* The exchange is a full barrier, which a write to an x2APIC is not. */
 	atomic_xchg(per_cpu_ptr(&expected, cpu), 1);
 	raise_nmi(cpu);
 }
@@ -71,7 +72,10 @@ static bool wait_for_nmi(unsigned int arrivals_before)
 	return false;
 }
 
-/* NMIs are blocked until an IRET. Waiting keeps it out of the next batch. */
+/*
+ * NMIs are blocked until an IRET. Wait for the pending NMI, so that it does not
+ * hit the next batch.
+ */
 static void unblock_and_wait(unsigned int arrivals_before)
 {
 	iret_to_self();
@@ -86,7 +90,10 @@ void rawpmu_nmi_forward(void)
 	unblock_and_wait(before);
 }
 
-/* A real NMI blocks the next, and INT 2 does not. */
+/*
+ * A real NMI blocks further NMIs and INT 2 does not, so raising one tells them
+ * apart.
+ */
 bool rawpmu_nmi_forward_if_real(void)
 {
 	unsigned int before = this_cpu_read(arrivals);

@@ -8,14 +8,17 @@ int rawpmu_nmi_init(void);
 void rawpmu_nmi_exit(void);
 
 void rawpmu_nmi_send(unsigned int cpu);
-/* Has the kernel yet to see our last NMI to that CPU? */
+/* Whether the module's last NMI to that CPU has yet to reach the kernel. */
 bool rawpmu_nmi_is_pending(unsigned int cpu);
 /* How many NMIs, of any sender, the kernel has seen on this CPU. */
 unsigned int rawpmu_nmi_arrivals(void);
 
-/* Both give the kernel the NMI that the guard caught. Interrupts are off. */
+/* Gives the kernel the NMI that the guard caught. Interrupts must be off. */
 void rawpmu_nmi_forward(void);
-/* For one that may have been INT 2, and has had no IRET. False if it was. */
+/*
+ * The same, for an NMI that may have been an INT 2 and whose handler ran no
+ * IRET. Returns false if it was an INT 2.
+ */
 bool rawpmu_nmi_forward_if_real(void);
 
 #endif

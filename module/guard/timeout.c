@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Ends endless code. The measured CPU has interrupts off and the PMU raises
- * none, so a slow timer on another CPU watches, and sends an NMI when one batch
- * has lasted too long. A batch is at most 100 us longer than its last sample.
+ * Stops code that never returns. The measured CPU has interrupts off and the
+ * PMU raises none. So a slow timer on another CPU, the watcher, sends an NMI
+ * when one batch has lasted too long. A batch is at most 100 us longer than its
+ * last sample.
  */
 #include <linux/cpu.h>
 #include <linux/sched/isolation.h>
@@ -16,10 +17,10 @@
 
 #define CHECKS_PER_LIMIT 16
 #define LONGEST_PERIOD (50 * NSEC_PER_MSEC)
-/* Hard, or PREEMPT_RT would leave it to a thread that may be starved. */
+/* Without HARD, PREEMPT_RT would run the timer in a thread that may be starved. */
 #define TIMER_MODE HRTIMER_MODE_REL_PINNED_HARD
 
-/* Again only if the last NMI came too early for the guard to catch. */
+/* A second NMI is sent only if the first came too early for the guard to catch. */
 static void expire(struct rawpmu_timeout *timeout, unsigned long phase)
 {
 	if (timeout->progress.expired_phase == phase &&
@@ -46,7 +47,10 @@ static enum hrtimer_restart check_progress(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-/* An SMT sibling would disturb the counts; an isolated CPU, somebody else. */
+/*
+ * Avoid an SMT sibling, where the timer would disturb the counts, and an
+ * isolated CPU, where it would disturb somebody else's work.
+ */
 unsigned int rawpmu_timeout_pick_watcher(unsigned int measured)
 {
 	const struct cpumask *core = topology_sibling_cpumask(measured);
@@ -70,8 +74,9 @@ static void start_timer_here(void *data)
 }
 
 /*
- * Before Westmere, deep idle stops a CPU's own timer. It is then woken by a
- * broadcast interrupt, which may be routed to the very CPU that is stuck.
+ * Before Westmere, deep idle stops a CPU's local timer. A broadcast interrupt
+ * then wakes the CPU, but it may be routed to the CPU that is stuck. So keep
+ * the watcher out of deep idle.
  */
 static int keep_timer_running(struct rawpmu_timeout *timeout,
 			      unsigned int watcher)

@@ -48,7 +48,10 @@ static bool amd_discover(struct rawpmu_caps *caps)
 	info->pmu_version = 1;
 	info->counter_width = COUNTER_WIDTH;
 	if (boot_cpu_has(X86_FEATURE_PERFMON_V2)) {
-		/* Its counters stand still unless that control is set. */
+		/*
+		 * With PerfMonV2, counters run only when the global control
+		 * enables them.
+		 */
 		if (!rawpmu_msr_exists(MSR_AMD64_PERF_CNTR_GLOBAL_CTL) ||
 		    !rawpmu_msr_exists(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS))
 			return false;
@@ -81,7 +84,10 @@ static bool correct_config(struct rawpmu_counter *counter, u64 in_set)
 	if ((counter->config & MERGE) == MERGE)
 		return counter->config == MERGE && counter->index % 2 &&
 		       (in_set & BIT(counter->index - 1));
-	/* With no ring, the count would be a plausible 0. */
+	/*
+	 * A counter with no ring bit would read 0, which looks like a real
+	 * count.
+	 */
 	return (counter->config & SELECT_RINGS) &&
 	       !(counter->config & ~SELECT_BITS);
 }
@@ -118,7 +124,10 @@ static int amd_encode(const struct rawpmu_caps *caps,
 		program->rdpmc_indexes[i] = counter->index;
 	}
 
-	/* Downwards: a Merge is enabled before its counter, and disabled after. */
+	/*
+	 * Go downwards, so that a Merge event is enabled before its even
+	 * counter, and disabled after it.
+	 */
 	for (i = fls(present); i--;)
 		if (present & BIT(i))
 			rawpmu_msr_list_add(&program->controls,
@@ -156,7 +165,10 @@ static bool amd_affects_counts(u32 msr)
 }
 
 const struct rawpmu_backend rawpmu_amd_backend = {
-	/* These lie on the same bits as the addresses that perf reserves. */
+	/*
+	 * In perf's reservation bitmaps, these map to the same bits as the
+	 * addresses that perf uses.
+	 */
 	.reserve_select_msr = MSR_K7_EVNTSEL0,
 	.reserve_counter_msr = MSR_K7_PERFCTR0,
 	.discover = amd_discover,

@@ -26,20 +26,23 @@ static inline void rawpmu_msr_list_add(struct rawpmu_msr_list *list, u32 msr,
 		(struct rawpmu_register){ .msr = msr, .value = value };
 }
 
-/* One CPU's PMU. A register that it lacks is 0. */
+/* Describes one CPU's PMU. The address of a register that it lacks is 0. */
 struct rawpmu_caps {
 	struct rawpmu_info info;
 	u32 gate_msr; /* the global control */
 	u32 overflow_msr;
 	u32 overflow_clear_msr;
-	u64 frozen_bit; /* in overflow_msr: no counter runs */
-	u32 pebs_enable_msr; /* not 0 in it, and counters get reloaded */
+	u64 frozen_bit; /* set in overflow_msr while frozen */
+	u32 pebs_enable_msr; /* PEBS reloads the counters enabled here */
 	u32 smi_count_msr;
 	u32 prefetch_msr;
-	u32 prefetch_bits; /* those that disable a prefetcher on some model */
-	/* Those of the first counter of each kind, and the step to the next. */
+	u32 prefetch_bits; /* bits that disable a prefetcher on some model */
+	/*
+	 * The registers of the first counter of each kind, and the step to the
+	 * next counter's.
+	 */
 	u32 select_msr;
-	u32 general_counter_msr; /* as wide as it can be written */
+	u32 general_counter_msr; /* the full-width alias, if there is one */
 	u32 fixed_counter_msr;
 	u32 msr_step;
 	u64 reloadable; /* gate bits: counters that an overflow can reload */
@@ -80,9 +83,12 @@ static inline void rawpmu_drop_absent_general(struct rawpmu_caps *caps)
 			caps->info.general_mask &= ~BIT(i);
 }
 
-/* A counter set, in terms of registers. */
+/* A counter set, encoded as register values. */
 struct rawpmu_program {
-	/* Every control, those of idle counters too, in the order to write. */
+	/*
+	 * Every control register, idle counters' included, in the order of
+	 * writing.
+	 */
 	struct rawpmu_msr_list controls;
 	u64 gate_mask;
 	u32 prefetchers_off;
@@ -92,22 +98,28 @@ struct rawpmu_program {
 };
 
 struct rawpmu_backend {
-	/* The first select and counter of a row that perf's reservation knows. */
+	/*
+	 * The first addresses to pass to reserve_evntsel_nmi() and
+	 * reserve_perfctr_nmi().
+	 */
 	u32 reserve_select_msr;
 	u32 reserve_counter_msr;
 
-	/* Runs on the CPU. Returns false if it has no PMU of this kind. */
+	/*
+	 * Describes the calling CPU. Returns false if it has no PMU of this
+	 * kind.
+	 */
 	bool (*discover)(struct rawpmu_caps *caps);
 	/* Validates `set`, and corrects its configs to what gets programmed. */
 	int (*encode)(const struct rawpmu_caps *caps,
 		      struct rawpmu_counter_set *set,
 		      struct rawpmu_program *program, struct rawpmu_head *head);
-	/* The control and status registers; some may turn out to be absent. */
+	/* Lists the control and status registers, some of which may be absent. */
 	void (*list_registers)(const struct rawpmu_caps *caps,
 			       struct rawpmu_msr_list *list);
 	bool (*shows_other_user)(const struct rawpmu_caps *caps,
 				 const struct rawpmu_register *control);
-	/* Could a write to this register change a count? */
+	/* Whether a write to this register could change a count. */
 	bool (*affects_counts)(u32 msr);
 };
 

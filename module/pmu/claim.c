@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Ownership of the PMU: perf is locked out through its own reservation bitmaps,
- * and CPUs stay online and the machine awake for as long as a file has a claim.
+ * Ownership of the PMU. While a file has the claim, perf is locked out through
+ * its own reservation bitmaps, CPUs stay online, and the machine does not
+ * suspend.
  */
 #include <linux/cpu.h>
 #include <linux/module.h>
@@ -41,7 +42,10 @@ static void release_counters(unsigned int count)
 	}
 }
 
-/* The bitmaps know no owner, so only what we got may be released. */
+/*
+ * The bitmaps record no owner, so a failure must release only the bits that
+ * this call set.
+ */
 static bool reserve_counters(void)
 {
 	u32 select = rawpmu_backend->reserve_select_msr;
@@ -64,8 +68,9 @@ err_counters:
 }
 
 /*
- * The reservation succeeds, and means nothing, where perf uses addresses that
- * the bitmaps do not cover. So try perf. Returns a state or a negative errno.
+ * Where perf uses addresses that the bitmaps do not cover, the reservation
+ * succeeds but has no effect. So try to create a perf event. Returns a state or
+ * a negative errno.
  */
 static int prove_exclusion(void)
 {
@@ -208,7 +213,7 @@ pid_t rawpmu_claim_owner_pid(void)
 	return pid;
 }
 
-/* Any CPU may be counting, or be the one that times the measured code. */
+/* Any CPU may be counting, or running the time-out's timer. */
 static int veto_offline(unsigned int cpu)
 {
 	if (!READ_ONCE(owner))

@@ -16,7 +16,10 @@
 #include "counting.h"
 #include "pmu.h"
 
-/* Twice what a merged pair on AMD can count in a second: 255 a cycle at 6 GHz. */
+/*
+ * 2^42 is over twice the most that a counter gains in a second: 255 a cycle at
+ * 6 GHz, for a merged pair on AMD.
+ */
 #define MAX_COUNT_RATE_LOG2 42
 #define LONGEST_READ_INTERVAL (600 * HZ)
 
@@ -30,10 +33,10 @@ struct cpu_counts {
 static void read_before_wrap(struct work_struct *work);
 
 static DECLARE_DELAYED_WORK(wrap_work, read_before_wrap);
-static DEFINE_MUTEX(counts_lock); /* against wrap_work */
+static DEFINE_MUTEX(counts_lock); /* excludes wrap_work */
 static struct cpu_counts __percpu *all_counts __ro_after_init;
 static struct cpumask running;
-static struct cpumask requested; /* by the call in progress */
+static struct cpumask requested; /* the CPUs of the call in progress */
 
 int __init rawpmu_counting_init(void)
 {
@@ -60,7 +63,10 @@ static void read_counters(struct cpu_counts *counts, u64 *sums)
 		if (!sums)
 			continue;
 		sums[i] += growth;
-		/* It went backwards, by a write that the watch cannot see. */
+		/*
+		 * The counter went backwards, so somebody wrote to it unseen by
+		 * write_watch.c.
+		 */
 		if (growth > mask - mask / 4)
 			counts->total.flags |= RAWPMU_SAMPLE_TAMPERED;
 	}
@@ -71,7 +77,8 @@ static void start_here(void *unused)
 	struct cpu_counts *counts = this_cpu_ptr(all_counts);
 
 	counts->total = (struct rawpmu_snapshot){ .cpu = smp_processor_id() };
-	rawpmu_pmu_close_gate(); /* again, in case of an SMI */
+	/* An SMI may have opened the gate since the CPU was taken. */
+	rawpmu_pmu_close_gate();
 	read_counters(counts, NULL);
 	counts->start_tsc = rdtsc_ordered();
 	rawpmu_pmu_open_gate();
@@ -108,7 +115,10 @@ static void read_before_wrap(struct work_struct *work)
 	mutex_unlock(&counts_lock);
 }
 
-/* Returns the list, to be freed, with the same CPUs in `requested`. */
+/*
+ * Returns the caller's list of CPUs, to be freed, and puts the same CPUs in
+ * `requested`.
+ */
 static u32 *get_cpus(struct rawpmu_head *head, const u64 *pointer,
 		     const u32 *count, const u32 *reserved)
 {
@@ -212,7 +222,10 @@ static int read_cpus(struct rawpmu_head *head, bool stop)
 		if (!cpumask_test_cpu(cpus[i], &running))
 			err = rawpmu_refuse(head, RAWPMU_REASON_NOT_COUNTING,
 					    cpus[i]);
-	/* Find a bad pointer before a STOP has cost the caller its counts. */
+	/*
+	 * Check the pointer first, since a STOP that then failed would lose the
+	 * counts.
+	 */
 	if (!err && stop && clear_user(out, arg->cpu_count * sizeof(*out)))
 		err = -EFAULT;
 	if (err)

@@ -7,7 +7,7 @@
 int rawpmu_counting_init(void);
 void rawpmu_counting_exit(void);
 
-/* The rest is for the owner of the claim. */
+/* Only the owner of the claim may call the functions below. */
 int rawpmu_counting_start(struct rawpmu_head *head);
 int rawpmu_counting_snapshot(struct rawpmu_head *head);
 int rawpmu_counting_stop(struct rawpmu_head *head);

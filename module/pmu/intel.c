@@ -63,7 +63,10 @@ static bool correct_config(u32 cpu_flags, struct rawpmu_counter *counter)
 		rings = RAWPMU_SELECT_KERNEL | RAWPMU_SELECT_USER;
 		allowed = allowed_select_bits(cpu_flags, counter->index);
 	}
-	/* With no ring, the count would be a plausible 0. */
+	/*
+	 * A counter with no ring bit would read 0, which looks like a real
+	 * count.
+	 */
 	return (counter->config & rings) && !(counter->config & ~allowed);
 }
 
@@ -102,7 +105,10 @@ static u64 gate_bit(const struct rawpmu_info *info,
 	}
 }
 
-/* Unless RTM always aborts, Skylake's TSX microcode uses counter and select. */
+/*
+ * Unless RTM always aborts, Skylake's TSX microcode overwrites counter 3 and
+ * its select.
+ */
 static bool microcode_borrows(const struct rawpmu_info *info, u32 counter)
 {
 	return (info->cpu_flags & RAWPMU_CPU_TSX_FORCE_ABORT) &&
@@ -146,7 +152,10 @@ static int intel_encode(const struct rawpmu_caps *caps,
 				rawpmu_general_msr(caps, index);
 			program->rdpmc_indexes[i] = index;
 		}
-		/* perf leaves automatic reload set up when its event has gone. */
+		/*
+		 * Turn automatic reload off: perf leaves it on after its event
+		 * has gone.
+		 */
 		if (caps->reloadable & bit)
 			rawpmu_msr_list_add(controls,
 					    program->counter_msrs[i] +

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What an Intel core's PMU has: CPUID's word for it, checked by safe reads. */
+/*
+ * Finds what an Intel core's PMU has from CPUID, and checks that the registers
+ * exist.
+ */
 #include <linux/bitfield.h>
 #include <asm/cpufeature.h>
 #include <asm/msr-index.h>
@@ -42,7 +45,7 @@ static u32 low_bits(u32 count)
 	return count < 32 ? BIT(count) - 1 : U32_MAX;
 }
 
-/* On a hybrid CPU, this is only what the core types have in common. */
+/* On a hybrid CPU, this leaf shows only what the core types have in common. */
 static void read_perfmon_leaf(struct rawpmu_info *info)
 {
 	u32 eax, ebx, ecx, edx, fixed_count;

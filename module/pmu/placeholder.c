@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Where the reservation is void, perf's own scheduler keeps its events off the
- * counters: none runs on a CPU beside a pinned, exclusive event. They can still
- * be opened, and perf then reports that they were not counted. perf also goes
- * on writing to the global control, which the write watch sees.
+ * Where the reservation has no effect, a placeholder keeps perf off the
+ * counters. It is a pinned, exclusive perf event, so perf schedules no other
+ * event on its CPU. Events can still be opened, and perf then reports that they
+ * were not counted. perf also goes on writing to the global control, which
+ * write_watch.c sees.
  */
 #include <linux/cpu.h>
 #include <linux/percpu.h>
@@ -26,7 +27,10 @@ static void remove_from(unsigned int cpu)
 
 static int place_on(unsigned int cpu)
 {
-	/* In no ring, so that it neither overflows nor looks like a user. */
+	/*
+	 * The event counts in no ring, so it never overflows or makes a counter
+	 * look busy.
+	 */
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
@@ -39,7 +43,7 @@ static int place_on(unsigned int cpu)
 	struct perf_event *event;
 
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
-	/* Without one, interference is still detected. */
+	/* Go on without a placeholder: perf's writes are still detected. */
 	if (IS_ERR(event))
 		return PTR_ERR(event) == -ENOMEM ? -ENOMEM : 0;
 	per_cpu(placeholders, cpu) = event;
@@ -51,7 +55,10 @@ int rawpmu_placeholders_place(void)
 	unsigned int cpu;
 	int err = 0;
 
-	/* One that did not get on, or whose CPU has been offline, never will. */
+	/*
+	 * Replace placeholders that were never scheduled or whose CPU has been
+	 * offline, since perf will not schedule them again.
+	 */
 	for_each_possible_cpu(cpu)
 		if (per_cpu(placeholders, cpu) &&
 		    !is_running(per_cpu(placeholders, cpu)))

@@ -3,8 +3,9 @@
 #define RAWPMU_PLACEHOLDER_H
 
 /*
- * Gives one to each online CPU that has none. -EBUSY means that a pinned event
- * is in the way. Those that were placed stay, even after a failure.
+ * Gives a placeholder to each online CPU that has none. -EBUSY means that
+ * another pinned event is in the way. The caller must remove the placeholders
+ * even after a failure.
  */
 int rawpmu_placeholders_place(void);
 void rawpmu_placeholders_remove(void);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each CPU's PMU registers: saved, programmed, checked and restored. A CPU is
- * taken only while it measures, so the others are never even interrupted.
+ * Saves, programs, checks and restores each CPU's PMU registers. A CPU is
+ * "taken" from the saving to the restoring. That lasts only while it measures,
+ * so other CPUs are never interrupted.
  */
 #include <linux/cpu.h>
 #include <linux/percpu.h>
@@ -20,12 +21,12 @@ struct cpu_pmu {
 	struct rawpmu_caps caps;
 	bool present;
 
-	/* For the length of a claim. */
+	/* These are reset by each claim. */
 	bool skip_busy_check;
 	u32 foreign_writes;
 	u32 foreign_msr;
 
-	/* While taken. */
+	/* These are valid while the CPU is taken. */
 	struct rawpmu_program program;
 	struct rawpmu_msr_list saved;
 	u64 saved_overflows;
@@ -55,7 +56,10 @@ static void __init choose_backend(void *unused)
 
 int __init rawpmu_pmu_init(void)
 {
-	/* Not wherever insmod runs: on a hybrid CPU, the caps would vary. */
+	/*
+	 * Always ask the first CPU, or on a hybrid the answer would depend on
+	 * where insmod ran.
+	 */
 	cpus_read_lock();
 	smp_call_function_single(cpumask_first(cpu_online_mask), choose_backend,
 				 NULL, 1);
@@ -227,7 +231,7 @@ void rawpmu_pmu_open_gate(void)
 		set_gate(pmu, true);
 }
 
-/* Each of the next four returns the register that failed, or 0. */
+/* Each of the next four functions returns the register that failed, or 0. */
 
 static u32 save_registers(struct cpu_pmu *pmu)
 {
@@ -235,7 +239,10 @@ static u32 save_registers(struct cpu_pmu *pmu)
 	struct rawpmu_msr_list *saved = &pmu->saved;
 	unsigned int i;
 
-	/* Restored backwards: the controls, the counts, and last the gate. */
+	/*
+	 * The list is restored backwards: the controls, the counts, and last
+	 * the gate.
+	 */
 	saved->count = 0;
 	if (pmu->caps.gate_msr)
 		rawpmu_msr_list_add(saved, pmu->caps.gate_msr, 0);
@@ -275,7 +282,10 @@ static u32 read_back_controls(const struct rawpmu_msr_list *controls)
 	return 0;
 }
 
-/* A gate that will not open would leave every count at a plausible 0. */
+/*
+ * If the gate did not open, every counter would read 0, which looks like a real
+ * count.
+ */
 static u32 try_gate(struct cpu_pmu *pmu)
 {
 	u32 msr = pmu->caps.gate_msr;
@@ -303,7 +313,10 @@ static void restore_registers(void *unused)
 			rawpmu_msr_try_write(pmu->caps.overflow_clear_msr,
 					     our_overflows);
 	}
-	/* perf caches some of these, and skips writes that it thinks idle. */
+	/*
+	 * Restore exact values: perf caches some registers, and skips writes
+	 * that seem redundant.
+	 */
 	while (i--)
 		rawpmu_msr_try_write(pmu->saved.entries[i].msr,
 				     pmu->saved.entries[i].value);
@@ -317,7 +330,10 @@ static int save_and_program(struct cpu_pmu *pmu, struct rawpmu_head *head)
 	msr = save_registers(pmu);
 	if (msr)
 		return rawpmu_refuse(head, RAWPMU_REASON_MSR_REJECTED, msr);
-	/* With perf locked out, a counter that starts later is tampering. */
+	/*
+	 * Under an exclusive claim, only the first use of a CPU is checked. A
+	 * counter that starts later counts as tampering.
+	 */
 	for (i = 0; i < pmu->saved.count && !pmu->skip_busy_check; i++)
 		if (rawpmu_backend->shows_other_user(&pmu->caps,
 						     &pmu->saved.entries[i]))
@@ -391,7 +407,10 @@ static bool has_new_writes(const struct cpu_pmu *pmu)
 	return READ_ONCE(pmu->foreign_writes) != pmu->foreign_writes_checked;
 }
 
-/* The watch may have counted it already, even by an IPI during the read-back. */
+/*
+ * write_watch.c may have counted this write already, even in an IPI during the
+ * read-back.
+ */
 static void note_changed_register(const struct cpu_pmu *pmu, u32 msr)
 {
 	if (!has_new_writes(pmu))
@@ -399,8 +418,9 @@ static void note_changed_register(const struct cpu_pmu *pmu, u32 msr)
 }
 
 /*
- * Only a missing bit is tampering. Leaving SMM sets all of them, which does no
- * harm while the gate is open, and which the harness deals with otherwise.
+ * Only a cleared bit is tampering. Leaving SMM sets all of the gate's bits,
+ * which is harmless while the gate is open. The harness handles an SMI while it
+ * is closed.
  */
 static bool gate_was_shut(const struct cpu_pmu *pmu)
 {

@@ -6,7 +6,7 @@
 
 #include "backend.h"
 
-/* Both are set at load. The caps are those of the first online CPU. */
+/* Both are set at load. The caps describe the first online CPU. */
 extern const struct rawpmu_backend *rawpmu_backend;
 extern struct rawpmu_caps rawpmu_load_caps;
 
@@ -27,7 +27,7 @@ static inline u64 rawpmu_count_mask(const struct rawpmu_caps *caps)
 int rawpmu_pmu_info(struct rawpmu_info *info);
 int rawpmu_pmu_registers(struct rawpmu_registers *answer);
 
-/* The rest is for the owner of the claim. */
+/* Only the owner of the claim may call the functions below. */
 
 void rawpmu_pmu_begin_claim(bool force, bool exclusive);
 int rawpmu_pmu_encode(unsigned int cpu, struct rawpmu_counter_set *set,
@@ -37,13 +37,16 @@ int rawpmu_pmu_take(unsigned int cpu, const struct rawpmu_program *program,
 		    struct rawpmu_head *head);
 void rawpmu_pmu_restore(unsigned int cpu);
 
-/* These act on the calling CPU, which is taken, with preemption off. */
+/* These three act on the calling CPU, which must be taken, with preemption off. */
 void rawpmu_pmu_open_gate(void);
 void rawpmu_pmu_close_gate(void);
-/* Has anybody else written since the last check? If so, programs it again. */
+/*
+ * Whether anybody else has written to the PMU since the last check. If so, the
+ * PMU is programmed again.
+ */
 bool rawpmu_pmu_was_tampered_with(void);
 
-/* Any context, NMI included. */
+/* This may be called in any context, NMI included. */
 void rawpmu_pmu_note_foreign_write(u32 msr);
 
 #endif

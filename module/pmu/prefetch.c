@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Switches hardware prefetchers off while a CPU is taken. SMT siblings share
- * the register, so each clears just the bits that it set: to restore a saved
- * value would bring back the sibling's.
+ * the register, so each CPU clears only the bits that it set. Restoring a saved
+ * value could set the sibling's bits again.
  */
 #include <linux/panic.h>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Sees other people's writes to the PMU as they happen. Reading the controls
- * back misses a write to a counter, and one that is undone before we look. The
- * write_msr tracepoint misses neither, for perf or for write() on
- * /dev/cpu/N/msr. That driver's X86_IOC_WRMSR_REGS bypasses it.
+ * Detects other users' writes to the PMU as they happen. Reading the controls
+ * back misses a write to a counter, and a write that is undone before the
+ * check. The write_msr tracepoint shows both, for perf and for write() on
+ * /dev/cpu/N/msr. That driver's X86_IOC_WRMSR_REGS bypasses the tracepoint.
  */
 #include <linux/preempt.h>
 #include <linux/tracepoint.h>
@@ -12,7 +12,10 @@
 #include "pmu.h"
 #include "write_watch.h"
 
-/* It may be all that shows of a freeze. Acknowledging overflows is harmless. */
+/*
+ * A thaw may be the only sign that the counters were frozen. Other writes to
+ * this register only acknowledge overflows, which is harmless.
+ */
 static bool is_thaw(unsigned int msr, u64 value)
 {
 	return msr == rawpmu_load_caps.overflow_clear_msr &&
@@ -21,7 +24,7 @@ static bool is_thaw(unsigned int msr, u64 value)
 
 static void on_msr_write(void *unused, unsigned int msr, u64 value, int failed)
 {
-	/* perf's NMI handler shuts the gate only for as long as it runs itself. */
+	/* perf's NMI handler closes the gate, but restores it before it returns. */
 	if (in_nmi() && msr == rawpmu_load_caps.gate_msr)
 		return;
 	if (!failed &&

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What measuring with probes needs where no code may be uploaded. */
+/*
+ * The probes that stand in for uploaded code: the baseline, the clock's timing,
+ * and the self-test's known loops.
+ */
 #include <linux/cache.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -8,7 +11,7 @@
 
 #include "builtin.h"
 
-/* Long enough to time the clock by. */
+/* The spin is long enough to measure the core's frequency. */
 #define CLOCK_SPIN_US 120
 
 static void do_nothing(const struct rawpmu_probe *probe)
@@ -23,7 +26,7 @@ static void spin_for_clock(const struct rawpmu_probe *probe)
 		;
 }
 
-/* Each turn is 4 instructions: 1 load, 1 store and 1 branch. */
+/* Each iteration is 4 instructions, among them 1 load, 1 store and 1 branch. */
 static __always_inline void known_loop(unsigned int turns)
 {
 	static unsigned long cell;
@@ -35,9 +38,9 @@ static __always_inline void known_loop(unsigned int turns)
 }
 
 /*
- * The compiler's share of these two is the same, so their difference is exact.
- * They are aligned alike since the ITS mitigation adds a jump to a return, or
- * not, by its place in the cache line.
+ * The compiler adds the same instructions to both probes, so their difference
+ * is exact. They are aligned alike because the ITS mitigation adds a jump to a
+ * return, or not, by its place in the cache line.
  */
 static __aligned(L1_CACHE_BYTES) void loop_1000(const struct rawpmu_probe *probe)
 {

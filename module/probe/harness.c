@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The windows of emit.c, for probes. Kernel code needs the kernel's own stack,
- * interrupt table and unwinder, so this harness is compiled and not emitted.
+ * The harness for probes, with the same two windows as emit.c. Kernel code
+ * needs the kernel's own stack, interrupt table and unwinder, so this harness
+ * is compiled and not emitted.
  */
 #include <linux/hardirq.h>
 #include <linux/kernel_stat.h>
@@ -11,7 +12,7 @@
 #include "../guard/nmi.h"
 #include "harness.h"
 
-/* All that shows whether anything else ran on this CPU. */
+/* If any of these counts changes, something else has run on this CPU. */
 struct interrupt_counts {
 	u32 smis;
 	unsigned int nmis;
@@ -48,7 +49,7 @@ static u16 flags_since(const struct rawpmu_harness *harness,
 	return flags;
 }
 
-/* Leaving SMM opens it. */
+/* Leaving SMM opens the gate. Returns whether the gate had to be closed. */
 static bool shut_gate_left_open(const struct rawpmu_harness *harness)
 {
 	if (!harness->gate_msr || !rawpmu_msr_read(harness->gate_msr))
@@ -73,7 +74,7 @@ static __always_inline void read_counters(const struct rawpmu_harness *harness,
 	}
 }
 
-/* Not inlined, so that every probe and its baseline share the same code. */
+/* This is not inlined, so that every probe and its baseline run the same code. */
 static noinline notrace void take_sample(const struct rawpmu_probe *probe,
 					 u32 calls,
 					 const struct rawpmu_harness *harness,
@@ -96,7 +97,10 @@ static noinline notrace void take_sample(const struct rawpmu_probe *probe,
 		rawpmu_msr_write(gate_msr, 0);
 	read_counters(harness, after);
 
-	/* Only now: the slot is cold, and its misses must not be counted. */
+	/*
+	 * Write the slot only after the window: it is cold, and its cache
+	 * misses must not be counted.
+	 */
 	sample->ticks = rdtsc_ordered() - tsc;
 	sample->tsc = tsc;
 	for (i = 0; i < harness->counter_count; i++)

@@ -7,7 +7,7 @@
 #include "../emit/emit.h"
 #include "../guard/batch.h"
 
-/* On the run's CPU, with preemption off. */
+/* Takes one batch. The caller is on the run's CPU, with preemption off. */
 void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
 		      const struct rawpmu_harness *harness,
 		      struct rawpmu_batch *batch);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The registered probes, and those that the run has selected. A run does not
- * pin their module: unregistering takes a probe away between two batches.
+ * pin a probe's module, so the probe can be unregistered between two batches.
  */
 #include <linux/ctype.h>
 #include <linux/kobject.h>
@@ -16,7 +16,11 @@ struct entry {
 	struct list_head node;
 	const struct rawpmu_probe *probe;
 	struct kobj_attribute file;
-	u32 routines; /* a bit for each that uses it; while any does, it is set up */
+	/*
+	 * A bit for each routine that uses the probe, which is set up while any
+	 * does.
+	 */
+	u32 routines;
 };
 
 static DEFINE_MUTEX(probe_lock);

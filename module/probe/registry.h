@@ -15,7 +15,10 @@ int rawpmu_probe_select(unsigned int routine, const char *name,
 			struct rawpmu_head *head);
 void rawpmu_probe_deselect_all(void);
 
-/* Keeps the routine's probe registered until the unlock. NULL if it has gone. */
+/*
+ * Keeps the routine's probe registered until the unlock. Returns NULL, still
+ * locked, if the probe has been unregistered.
+ */
 const struct rawpmu_probe *rawpmu_probe_lock(unsigned int routine);
 void rawpmu_probe_unlock(void);
 

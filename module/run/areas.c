@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Data areas for uploaded code. vmalloc leaves an unmapped page after each, but
- * what lies before may be somebody's vm_map_ram(), which leaves none. So each
- * area gives up a page of its own, for a runaway stack to find.
+ * Data areas for uploaded code. vmalloc leaves an unmapped page after each
+ * area, but the mapping before it may come from vm_map_ram(), which leaves
+ * none. So each area unmaps its own first page, to make a stack overflow fault.
  */
 #include <linux/kmemleak.h>
 #include <linux/mm.h>
@@ -20,7 +20,10 @@ void *rawpmu_area_create(size_t size, unsigned int cpu)
 		return NULL;
 	kmemleak_no_scan(memory);
 	entry = lookup_address((unsigned long)memory, &level);
-	/* Never touched, so in no TLB; vfree() has its own list of the pages. */
+	/*
+	 * The page was never touched, so no TLB holds it. vfree() keeps its own
+	 * list of pages, and still frees it.
+	 */
 	if (level == PG_LEVEL_4K)
 		native_set_pte(entry, native_make_pte(0));
 	return memset(memory + PAGE_SIZE, 0, size);

@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 
-/* Zeros near that CPU, between two unmapped pages; or NULL. */
+/* Returns zeroed memory on that CPU's node, between two unmapped pages, or NULL. */
 void *rawpmu_area_create(size_t size, unsigned int cpu);
 void rawpmu_area_destroy(void *area);
 

@@ -10,7 +10,7 @@
 #include "../base/compat.h"
 #include "buffer.h"
 
-/* Nests inside mmap_lock, so nothing under it may touch user memory. */
+/* This lock nests inside mmap_lock, so its holder must not touch user memory. */
 static DEFINE_MUTEX(buffer_lock);
 static void *buffer;
 
@@ -26,7 +26,10 @@ void *rawpmu_buffer_create(u64 size)
 {
 	void *fresh;
 
-	/* vmalloc would sooner wake the OOM killer than fail. */
+	/*
+	 * vmalloc would wake the OOM killer rather than fail, so check the size
+	 * first.
+	 */
 	if (size >> PAGE_SHIFT > si_mem_available() / 4 * 3)
 		return NULL;
 	fresh = vmalloc_user(size);

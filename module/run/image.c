@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Linked code and its global data. Compiled code reaches its data through
- * 32-bit displacements, which rules out vmalloc: the room is in our own .bss.
+ * 32-bit displacements, which rules out vmalloc, so the data lives in the
+ * module's .bss.
  */
 #include <linux/mm.h>
 #include <linux/smp.h>
@@ -24,7 +25,7 @@ static void flush_page(void *page)
 	asm volatile("invlpg (%0)" : : "r"(page) : "memory");
 }
 
-/* Not unmapped, because kmemleak reads all of a module's data. */
+/* The guard pages stay readable, because kmemleak scans all of a module's data. */
 static void __init write_protect(void *page)
 {
 	unsigned int level;

@@ -7,7 +7,10 @@
 void rawpmu_image_init(void);
 void rawpmu_image_room(struct rawpmu_room *room);
 
-/* Puts the text at the start of an empty arena, and the data in its room. */
+/*
+ * Copies the text to the start of an empty arena, and the data to the address
+ * that ROOM gave.
+ */
 int rawpmu_image_load(const struct rawpmu_image *image,
 		      struct rawpmu_text *text, struct rawpmu_head *head);
 bool rawpmu_image_contains(const struct rawpmu_image *image, u64 address);

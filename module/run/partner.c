@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Runs code on a second CPU, in strict turns with the measured one. The thread
- * spins between its turns, since an idle core may flush its caches. Whichever
- * CPU waits has interrupts on, so it can time the other.
+ * Runs the partner's code on a second CPU, in strict turns with the measured
+ * code. The thread spins between its turns, since an idle core may flush its
+ * caches. The waiting CPU has interrupts on, so it runs the time-out for the
+ * other.
  */
 #include <linux/jiffies.h>
 #include <linux/kthread.h>
@@ -20,7 +21,8 @@ enum turn {
 };
 
 static struct task_struct *thread;
-static int turn; /* passing it passes on all memory */
+/* Changes of turn are release and acquire, so they order all other memory too. */
+static int turn;
 static struct rawpmu_outcome last_outcome;
 static unsigned long switches_before;
 
@@ -67,7 +69,10 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 	struct rawpmu_run_cpu *run_cpu = &run->partner;
 	int err;
 
-	/* Spinning on the partner's CPU would only keep it waiting. */
+	/*
+	 * Move to the measured CPU first: spinning on the partner's CPU would
+	 * starve its thread.
+	 */
 	err = rawpmu_run_cpu_pin(&run->measured, current);
 	if (err)
 		return err;
@@ -88,13 +93,19 @@ int rawpmu_partner_start(struct rawpmu_run *run, unsigned int timeout_ms)
 
 void rawpmu_partner_stop(struct rawpmu_run *run)
 {
-	/* It must run in order to stop, and its own CPU may be taken. */
+	/*
+	 * The thread must run in order to stop, and a real-time task may hold
+	 * its CPU.
+	 */
 	rawpmu_run_cpu_pin(&run->measured, thread);
 	kthread_stop(thread);
 	rawpmu_timeout_stop(&run->partner.timeout);
 }
 
-/* No signal ends the wait: a turn without its sample would put the two out of step. */
+/*
+ * Signals do not end the wait, because a turn without its sample would put the
+ * partner and the measured code out of step.
+ */
 int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 			     struct rawpmu_outcome *outcome,
 			     struct rawpmu_head *head)
@@ -102,7 +113,7 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 	unsigned long deadline = jiffies + TURN_TIMEOUT;
 
 	switches_before = switches_of(current);
-	/* Both pair with serve_turns(). */
+	/* This release and the acquire below pair with serve_turns(). */
 	smp_store_release(&turn, TURN_OFFERED);
 	while (smp_load_acquire(&turn) != TURN_OVER) { /* as above */
 		if (time_after(jiffies, deadline) &&
@@ -110,7 +121,10 @@ int rawpmu_partner_take_turn(const struct rawpmu_run *run,
 			return rawpmu_refuse(head,
 					     RAWPMU_REASON_PARTNER_STARVED,
 					     run->partner.cpu);
-		/* A refused attempt at hotplug has still pushed it away. */
+		/*
+		 * Even a refused attempt at hotplug moves the thread off its
+		 * CPU.
+		 */
 		if (task_cpu(thread) != run->partner.cpu)
 			rawpmu_run_cpu_pin(&run->partner, thread);
 		cpu_relax();

@@ -15,7 +15,10 @@
 #include "prepare.h"
 #include "upload.h"
 
-/* Static, so that the arena reaches the frames with RIP-relative addresses. */
+/*
+ * The run is static, so that the arena reaches its frames with RIP-relative
+ * addresses.
+ */
 static struct rawpmu_run run;
 
 struct rawpmu_run *rawpmu_run_prepared(void)
@@ -51,7 +54,7 @@ static int choose_window(struct rawpmu_prepare *arg)
 {
 	bool has_gate = rawpmu_pmu_caps(arg->cpu)->gate_msr;
 
-	/* Under a hypervisor, WRMSR traps. */
+	/* Under a hypervisor, the gate's WRMSR traps, so RDPMC disturbs less. */
 	if (arg->window == RAWPMU_WINDOW_DEFAULT)
 		arg->window =
 			has_gate && !boot_cpu_has(X86_FEATURE_HYPERVISOR) ?
@@ -73,7 +76,7 @@ static void describe_harness(const struct rawpmu_prepare *arg)
 		.has_xsave = boot_cpu_has(X86_FEATURE_OSXSAVE),
 		.gate_msr = gate_msr,
 		.gate_mask = run.program.gate_mask,
-		/* Failing a count, an SMI shows as a gate that stands open. */
+		/* Without an SMI count, watch the gate: leaving SMM opens it. */
 		.smi_msr = caps->smi_count_msr ?: gate_msr,
 		.count_mask = rawpmu_count_mask(caps),
 		.counter_count = run.program.counter_count,
@@ -135,7 +138,10 @@ int rawpmu_run_prepare(struct rawpmu_head *head)
 	struct rawpmu_prepare *arg = container_of(head, typeof(*arg), head);
 	int err;
 
-	/* Even if this fails: the old code must not pass for the new. */
+	/*
+	 * Discard first, so that SAMPLE cannot run the old code after a failed
+	 * PREPARE.
+	 */
 	rawpmu_run_discard();
 	err = check_request(arg);
 	if (err)

@@ -6,7 +6,7 @@
 
 int rawpmu_run_prepare(struct rawpmu_head *head);
 void rawpmu_run_discard(void);
-/* NULL if there is none. */
+/* Returns NULL if no run is prepared. */
 struct rawpmu_run *rawpmu_run_prepared(void);
 
 #endif

@@ -19,10 +19,10 @@ struct rawpmu_run {
 	bool uses_probes;
 	u32 probe_calls[RAWPMU_MAX_ROUTINES];
 
-	/* For uploaded code. */
+	/* The rest is used only for uploaded code. */
 	struct rawpmu_layout layouts[RAWPMU_MAX_ROUTINES];
 	void *areas[RAWPMU_AREAS];
-	u32 partnered_routines; /* a bit for each */
+	u32 partnered_routines; /* a bit for each routine */
 	struct rawpmu_layout partner_layout;
 	struct rawpmu_run_cpu partner;
 };

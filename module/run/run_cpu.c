@@ -7,7 +7,10 @@
 #include "../guard/arena.h"
 #include "run_cpu.h"
 
-/* The lock waits out an attempt at hotplug, during which the CPU takes no task. */
+/*
+ * The lock waits for any attempt at hotplug, during which the CPU accepts no
+ * task.
+ */
 int rawpmu_run_cpu_pin(const struct rawpmu_run_cpu *run_cpu,
 		       struct task_struct *task)
 {

@@ -7,7 +7,7 @@
 #include "../guard/guard.h"
 #include "../guard/timeout.h"
 
-/* One CPU that runs code. The arena must be able to reach its frame. */
+/* One CPU that runs a run's code. The frame must lie within 2 GiB of the arena. */
 struct rawpmu_run_cpu {
 	struct rawpmu_frame frame;
 	unsigned int cpu;
@@ -17,9 +17,9 @@ struct rawpmu_run_cpu {
 
 int rawpmu_run_cpu_pin(const struct rawpmu_run_cpu *run_cpu,
 		       struct task_struct *task);
-/* Moves the calling task there. On success, preemption is off. */
+/* Moves the calling task to that CPU. On success, preemption is off. */
 int rawpmu_run_cpu_enter(const struct rawpmu_run_cpu *run_cpu);
-/* Runs uploaded code on the entered CPU, under the guard. */
+/* Runs one batch of uploaded code under the guard, after rawpmu_run_cpu_enter(). */
 void rawpmu_run_cpu_execute(struct rawpmu_run_cpu *run_cpu,
 			    const struct rawpmu_layout *layout,
 			    struct rawpmu_batch *batch);

@@ -23,7 +23,10 @@ static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
 	return run->partnered_routines & BIT(routine);
 }
 
-/* Adds what only the whole batch shows. */
+/*
+ * Flags the samples that tampering or an NMI spoiled. Both are known only after
+ * the batch.
+ */
 static void flag_samples(const struct rawpmu_batch *batch, bool tampered)
 {
 	const struct rawpmu_outcome *outcome = &batch->outcome;
@@ -53,7 +56,10 @@ static u32 count_void(const struct rawpmu_batch *batch)
 	return count;
 }
 
-/* `probe` is NULL for uploaded code. Returns an errno, or how many are void. */
+/*
+ * `probe` is NULL for uploaded code. Returns a negative errno, or the number of
+ * void samples.
+ */
 static int run_batch(struct rawpmu_run *run, unsigned int routine,
 		     const struct rawpmu_probe *probe,
 		     struct rawpmu_batch *batch)

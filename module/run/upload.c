@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The caller's code: checked, put in the arena, and given data and a guard. */
+/*
+ * Checks the caller's code, puts it in the arena, and gives it data areas and a
+ * guard.
+ */
 #include <linux/mm.h>
 #include <linux/panic.h>
 #include <linux/slab.h>
@@ -98,7 +101,7 @@ static int emit_routine(struct rawpmu_head *head, struct rawpmu_text *text,
 	return err;
 }
 
-/* With no counters, its harness leaves the PMU alone. */
+/* The partner's harness has no counters, so it leaves the PMU alone. */
 static int emit_partner(struct rawpmu_run *run, struct rawpmu_prepare *arg,
 			struct rawpmu_text *text)
 {

@@ -4,7 +4,10 @@
 
 #include "run.h"
 
-/* The run has its CPU and harness. After a failure, it needs a discard too. */
+/*
+ * The run's CPU and harness must be set. Call rawpmu_upload_discard() even
+ * after a failure.
+ */
 int rawpmu_upload(struct rawpmu_run *run, struct rawpmu_prepare *arg);
 void rawpmu_upload_discard(struct rawpmu_run *run);
 
