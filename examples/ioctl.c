@@ -37,7 +37,7 @@ int main(void)
 		if (sample == MAP_FAILED ||
 		    ioctl(fd, RAWPMU_IOC_SAMPLE, &one) ||
 		    (sample->flags & RAWPMU_SAMPLE_VOID))
-			errx(1, "no sound sample: reason %u", one.head.reason);
+			errx(1, "no valid sample: reason %u", one.head.reason);
 		counts[i] = (double)sample->counts[0];
 	}
 	printf("%.2f instructions a copy\n", (counts[1] - counts[0]) / 100);

@@ -75,10 +75,7 @@ enum rawpmu_reason {
 	/* The entry names an absent counter, or one that is named twice. */
 	RAWPMU_REASON_BAD_COUNTER = 13, /* EINVAL; index in counters[] */
 	RAWPMU_REASON_BAD_CONFIG = 14, /* EINVAL; index in counters[] */
-	/*
-	 * The MSR is no RAWPMU_MSR_*, or two entries want different values in
-	 * it.
-	 */
+	/* The MSR is not allowed, or two entries give it different values. */
 	RAWPMU_REASON_BAD_EXTRA_MSR = 15, /* EINVAL; index in counters[] */
 	RAWPMU_REASON_MSR_REJECTED = 16, /* EIO; the register that faulted */
 	RAWPMU_REASON_CODE_TOO_LARGE = 17, /* EFBIG; the arena's size */
@@ -452,9 +449,9 @@ struct rawpmu_register {
 /*
  * REGISTERS: read one CPU's PMU control and status registers, and learn of
  * other users' writes to the PMU during the present claim. A write is detected
- * when the controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, every write
- * by perf or by write() on /dev/cpu/N/msr is detected, even a write to a
- * counter or one that was undone.
+ * when the controls are read back. With RAWPMU_FEATURE_WRITE_WATCH, writes by
+ * perf or by write() on /dev/cpu/N/msr are detected as they happen, even a
+ * write to a counter or one that is undone.
  */
 struct rawpmu_registers {
 	struct rawpmu_head head;
