@@ -69,7 +69,7 @@ PMU_TEST(stores_from_nowhere)
 	NEEDS_SHAPE("ivybridge");
 	text = run_example("examples/stores-from-nowhere/run.sh");
 	EXPECT_CONTAINS(text, "kernel");
-	EXPECT_CONTAINS(text, "All counters gave the known answers");
+	EXPECT_CONTAINS(text, "All counters gave the expected counts");
 }
 
 TEST_HARNESS_MAIN

@@ -100,7 +100,7 @@ PMU_TEST(the_selftest_passes)
 
 	EXPECT_EQ(0, run.status)
 	TH_LOG("%s%s", run.out, run.err);
-	EXPECT_CONTAINS(run.out, "All counters gave the known answers");
+	EXPECT_CONTAINS(run.out, "All counters gave the expected counts");
 	EXPECT_EQ(NULL, strstr(run.out, "refused"));
 }
 
@@ -118,7 +118,7 @@ PMU_TEST(the_selftest_finds_any_counter_that_miscounts)
 				  << (strchr(*name, '\0')[-1] - '0'));
 		run = tool("selftest", "--cpu", "1");
 		msr_write(MODEL_MSR_MISCOUNT, 0);
-		snprintf(verdict, sizeof(verdict), "Counting wrongly: %s",
+		snprintf(verdict, sizeof(verdict), "Faulty counters: %s",
 			 *name);
 		EXPECT_EQ(1, run.status);
 		EXPECT_CONTAINS(run.out, verdict);

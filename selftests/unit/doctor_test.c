@@ -48,17 +48,17 @@ static void mock_quiet_machine(void)
 }
 
 /* The one check that is not well, or NULL. */
-static const struct rawpmu_check *complaint(void)
+static const struct doctor_check *complaint(void)
 {
-	static struct rawpmu_checkup checkup;
-	const struct rawpmu_check *found = NULL;
+	static struct doctor_report report;
+	const struct doctor_check *found = NULL;
 	struct rawpmu_error error;
 
-	must(!rawpmu_doctor_examine(scratch_path(""), 5, &checkup, &error));
-	for (size_t i = 0; i < checkup.count; i++) {
-		must(!found || !checkup.checks[i].health);
-		if (checkup.checks[i].health)
-			found = &checkup.checks[i];
+	must(!doctor_check_machine(scratch_path(""), 5, &report, &error));
+	for (size_t i = 0; i < report.count; i++) {
+		must(!found || !report.checks[i].status);
+		if (report.checks[i].status)
+			found = &report.checks[i];
 	}
 	return found;
 }
@@ -67,47 +67,46 @@ TEST(each_fault_gets_its_finding_and_its_remedy)
 {
 	static const struct {
 		const char *file, *line, *check;
-		enum rawpmu_health health;
+		enum check_status status;
 		const char *remedy;
 	} faults[] = {
 		{ "proc/self/status", "CapEff:\t0000000000000000", "rights",
-		  RAWPMU_HEALTH_STOP, "sudo" },
+		  CHECK_STOP, "sudo" },
 		{ "proc/self/status", "CapEff:\t0000000000020000", "rights",
-		  RAWPMU_HEALTH_NOTE, "sudo" },
+		  CHECK_NOTE, "sudo" },
 		{ "sys/kernel/security/lockdown",
-		  "none [integrity] confidentiality", "lockdown",
-		  RAWPMU_HEALTH_NOTE, "--ring 3" },
+		  "none [integrity] confidentiality", "lockdown", CHECK_NOTE,
+		  "--ring 3" },
 		{ "sys/kernel/security/lockdown",
-		  "none integrity [confidentiality]", "lockdown",
-		  RAWPMU_HEALTH_STOP, "boot" },
+		  "none integrity [confidentiality]", "lockdown", CHECK_STOP,
+		  "boot" },
 		{ "proc/cpuinfo", "flags\t\t: fpu hypervisor", "hypervisor",
-		  RAWPMU_HEALTH_NOTE, "bare metal" },
+		  CHECK_NOTE, "bare metal" },
 		{ "sys/kernel/rawpmu/owner_pid", "4242", "other users",
-		  RAWPMU_HEALTH_NOTE, "kill 4242" },
-		{ "proc/sys/kernel/nmi_watchdog", "1", "watchdog",
-		  RAWPMU_HEALTH_NOTE, "kernel.nmi_watchdog=0" },
+		  CHECK_NOTE, "kill 4242" },
+		{ "proc/sys/kernel/nmi_watchdog", "1", "watchdog", CHECK_NOTE,
+		  "kernel.nmi_watchdog=0" },
 		{ CPUS "cpu5/cpufreq/scaling_governor", "powersave", "governor",
-		  RAWPMU_HEALTH_NOTE, "performance | sudo tee /" CPUS "cpu5/" },
-		{ CPUS "cpufreq/boost", "1", "turbo", RAWPMU_HEALTH_NOTE,
+		  CHECK_NOTE, "performance | sudo tee /" CPUS "cpu5/" },
+		{ CPUS "cpufreq/boost", "1", "turbo", CHECK_NOTE,
 		  "echo 0 | sudo tee /" CPUS "cpufreq/boost" },
 		{ CPUS "cpu5/topology/thread_siblings_list", "5,13",
-		  "SMT sibling", RAWPMU_HEALTH_NOTE, "cpu13/online" },
+		  "SMT sibling", CHECK_NOTE, "cpu13/online" },
 		{ CPUS "cpu5/topology/thread_siblings_list", "4-5",
-		  "SMT sibling", RAWPMU_HEALTH_NOTE, "cpu4/online" },
-		{ CPUS "isolated", "1,6-15", "isolation", RAWPMU_HEALTH_NOTE,
+		  "SMT sibling", CHECK_NOTE, "cpu4/online" },
+		{ CPUS "isolated", "1,6-15", "isolation", CHECK_NOTE,
 		  "isolcpus=5" },
-		{ CPUS "nohz_full", "(null)", "isolation", RAWPMU_HEALTH_NOTE,
+		{ CPUS "nohz_full", "(null)", "isolation", CHECK_NOTE,
 		  "nohz_full=5" },
 		{ "proc/sys/kernel/numa_balancing", "2", "numa_balancing",
-		  RAWPMU_HEALTH_NOTE, "kernel.numa_balancing=0" },
+		  CHECK_NOTE, "kernel.numa_balancing=0" },
 		/* Last, since it stays. */
-		{ CPUS "intel_pstate/no_turbo", "0", "turbo",
-		  RAWPMU_HEALTH_NOTE,
+		{ CPUS "intel_pstate/no_turbo", "0", "turbo", CHECK_NOTE,
 		  "echo 1 | sudo tee /" CPUS "intel_pstate/no_turbo" },
 	};
 
 	for (size_t i = 0; i < LENGTH(faults); i++) {
-		const struct rawpmu_check *check;
+		const struct doctor_check *check;
 
 		mock_quiet_machine();
 		ASSERT_EQ(NULL, complaint());
@@ -115,14 +114,14 @@ TEST(each_fault_gets_its_finding_and_its_remedy)
 		check = complaint();
 		must(check);
 		EXPECT_STREQ(faults[i].check, check->name);
-		EXPECT_EQ(faults[i].health, check->health);
+		EXPECT_EQ(faults[i].status, check->status);
 		EXPECT_TRUE(says(check->remedy, faults[i].remedy));
 	}
 }
 
 TEST(a_raw_msr_tool_is_named)
 {
-	const struct rawpmu_check *check;
+	const struct doctor_check *check;
 
 	mock_quiet_machine();
 	put("proc/77/comm", "pcm");

@@ -14,7 +14,7 @@
 #define INTEL RAWPMU_VENDOR_INTEL
 #define AMD RAWPMU_VENDOR_AMD
 
-/* `count` registers, `stride` apart. A name's first row with that index stands. */
+/* `count` registers, `stride` apart. The first matching row is used. */
 static const struct register_kind {
 	const char *name;
 	uint32_t vendor, msr, count, stride;
@@ -108,7 +108,7 @@ static enum rawpmu_status read_value(const char *text, uint64_t *value,
 	if (!(digits_only ? rawpmu_text_number : rawpmu_text_hex)(text, value))
 		return rawpmu_bad_input(error, "'%s' is not a 64-bit number",
 					text);
-	/* rdmsr prints hex with no prefix. */
+	/* The value may come from rdmsr, which prints hex with no prefix. */
 	if (digits_only && *value > 9)
 		fprintf(stderr,
 			"rawpmu: warning: %s is taken as decimal; for hex, write 0x%s\n",
@@ -131,7 +131,7 @@ static enum rawpmu_status decode_value(const struct arguments *args,
 	if (read_value(text, &value, error) ||
 	    rawpmu_target_open_model(&target, &args->model, error))
 		return error->status;
-	/* The register says whose layout it has, whatever this CPU is. */
+	/* Decode by the register's vendor, even if this CPU is from the other one. */
 	if (target.cpu.vendor != known->kind->vendor) {
 		const struct rawpmu_info cpu = { .vendor =
 							 known->kind->vendor };

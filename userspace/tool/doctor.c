@@ -8,16 +8,16 @@ static enum rawpmu_status doctor_main(struct arguments *args,
 {
 	const int cpu = args->cpu == RAWPMU_AUTO ? -1 : (int)args->cpu;
 	const bool json = args->output.format == RAWPMU_FORMAT_JSON;
-	struct rawpmu_checkup checkup;
+	struct doctor_report report;
 
-	if (rawpmu_doctor_examine("", cpu, &checkup, error) ||
-	    rawpmu_checkup_print(&checkup, json, stdout, error))
+	if (doctor_check_machine("", cpu, &report, error) ||
+	    doctor_print(&report, json, stdout, error))
 		return error->status;
-	for (size_t i = 0; i < checkup.count; i++)
-		if (checkup.checks[i].health == RAWPMU_HEALTH_STOP)
+	for (size_t i = 0; i < report.count; i++)
+		if (report.checks[i].status == CHECK_STOP)
 			return rawpmu_fail(
 				error,
-				"nothing can be measured until each 'stop' is mended");
+				"nothing can be measured until each check marked 'stop' is fixed");
 	return RAWPMU_OK;
 }
 

@@ -71,7 +71,7 @@ static uint64_t config_of(const struct rawpmu_need *need)
 	       ~RAWPMU_SELECT_CONTROLS;
 }
 
-/* In perf's spelling, so that it can be given back to -e. */
+/* Prints the encoding in perf's syntax, so that it can be passed to -e. */
 static void print_encoding(const struct rawpmu_need *need, uint32_t vendor)
 {
 	uint64_t code = rawpmu_event_code_mask(vendor),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Events for people, within 80 columns, and for scripts. */
+/* Prints events as text, within 80 columns, or as JSON. */
 #ifndef RAWPMU_TOOL_EVENT_PRINT_H
 #define RAWPMU_TOOL_EVENT_PRINT_H
 

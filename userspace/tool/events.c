@@ -23,7 +23,7 @@ static bool is_selected(const struct rawpmu_selection *selection, size_t count,
 	return false;
 }
 
-/* RAWPMU_OK with *found false if nothing mentions the word. */
+/* Selects the events that mention the word. Finding none is not an error. */
 static enum rawpmu_status search(struct rawpmu_selection *selection,
 				 const char *word, bool *found,
 				 struct rawpmu_error *error)
@@ -44,7 +44,7 @@ static enum rawpmu_status search(struct rawpmu_selection *selection,
 	return RAWPMU_OK;
 }
 
-/* A word, and not a list, a wildcard, a raw event or a known name. */
+/* A list, a wildcard, a raw event or a known name is not searched for. */
 static bool is_search_word(const struct rawpmu_target *target, const char *word)
 {
 	struct rawpmu_error ignored;

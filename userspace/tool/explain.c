@@ -59,7 +59,7 @@ static const char *rings_text(bool user, bool kernel)
 	return NULL;
 }
 
-/* All names of the encoding. An offcore event has too many to be of use. */
+/* Prints every name of the encoding, except for offcore events: they have too many. */
 static void explain_names(const struct rawpmu_target *target,
 			  const struct rawpmu_event *event, uint64_t config)
 {
@@ -92,8 +92,7 @@ static void explain_names(const struct rawpmu_target *target,
 			     "none known for %s; --model names another CPU",
 			     target->model);
 	} else if (event->need.extra) {
-		explain_line("name",
-			     "%.*s.* on %s, as an extra register selects",
+		explain_line("name", "%.*s.* on %s, depending on an extra MSR",
 			     (int)strcspn(match, "."), match, target->model);
 	} else {
 		explain_line(
@@ -143,8 +142,10 @@ static void explain_threshold(uint64_t value)
 			     tests[!!(value & RAWPMU_SELECT_EQUAL)][invert],
 			     cmask, cmask == 1 ? "" : "s");
 	else if (value & (RAWPMU_SELECT_INVERT | RAWPMU_SELECT_EQUAL))
-		explain_line("cmask", "0, which leaves %s without a threshold",
-			     invert ? "invert" : "equal");
+		explain_line(
+			"cmask",
+			"0, so the %s flag has no threshold to compare with",
+			invert ? "invert" : "equal");
 }
 
 void explain_selector(const struct rawpmu_target *target, uint64_t value)

@@ -14,7 +14,7 @@
 #define SNOOP_HITM "L3 hit; another core had the line modified (HITM)"
 #define SNOOP_FORWARD "L3 hit; another core forwarded a clean line"
 
-/* The first row that fits stands. */
+/* The first matching row is used. */
 static const struct source {
 	unsigned int designs;
 	uint64_t code;

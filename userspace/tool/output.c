@@ -9,8 +9,8 @@
 #include "lib/base/replace.h"
 #include "lib/report/page.h"
 
-/* Two writers can share a terminal or /dev/null. */
-static bool is_file(const char *path, const struct stat *other)
+/* A terminal or /dev/null does not count, since two writers can share it. */
+static bool is_same_file(const char *path, const struct stat *other)
 {
 	struct stat file;
 
@@ -29,12 +29,12 @@ static enum rawpmu_status check_file(const char *path,
 		return RAWPMU_OK;
 	for (size_t i = 0; i < input_count; i++)
 		if (inputs[i] && !stat(inputs[i], &other) &&
-		    is_file(path, &other))
+		    is_same_file(path, &other))
 			return rawpmu_bad_input(
 				error,
 				"%s is an input of this command; write to another file",
 				path);
-	if (!fstat(STDOUT_FILENO, &other) && is_file(path, &other))
+	if (!fstat(STDOUT_FILENO, &other) && is_same_file(path, &other))
 		return rawpmu_bad_input(
 			error,
 			"%s is where the report is printed; write to another file",
@@ -42,19 +42,19 @@ static enum rawpmu_status check_file(const char *path,
 	return rawpmu_replace_check(path, error);
 }
 
-/* Neither need exist yet. */
-static bool are_one_place(const char *a, const char *b)
+/* The files need not exist yet. */
+static bool name_same_file(const char *a, const char *b)
 {
 	const char *name_a = basename(a), *name_b = basename(b);
 	char folders[2][PATH_MAX];
 	struct stat other;
 
 	if (!stat(b, &other))
-		return is_file(a, &other);
+		return is_same_file(a, &other);
 	snprintf(folders[0], PATH_MAX, "%.*s.", (int)(name_a - a), a);
 	snprintf(folders[1], PATH_MAX, "%.*s.", (int)(name_b - b), b);
 	return !strcmp(name_a, name_b) && !stat(folders[1], &other) &&
-	       is_file(folders[0], &other);
+	       is_same_file(folders[0], &other);
 }
 
 enum rawpmu_status output_check(const struct output *output,
@@ -65,7 +65,7 @@ enum rawpmu_status output_check(const struct output *output,
 		return rawpmu_bad_input(error,
 					"--all-samples needs --json or --csv");
 	if (output->file && output->html_file &&
-	    are_one_place(output->file, output->html_file))
+	    name_same_file(output->file, output->html_file))
 		return rawpmu_bad_input(error, "-o and --html both name %s",
 					output->file);
 	return check_file(output->file, inputs, input_count, error) ?:
@@ -73,10 +73,10 @@ enum rawpmu_status output_check(const struct output *output,
 				  error);
 }
 
-/* Each of the three is tried, so that one failure does not lose the run. */
-static void keep_first(enum rawpmu_status status,
-		       const struct rawpmu_error *latest,
-		       struct rawpmu_error *first)
+/* Keeps the first error and prints later ones, so that every output is still tried. */
+static void keep_first_error(enum rawpmu_status status,
+			     const struct rawpmu_error *latest,
+			     struct rawpmu_error *first)
 {
 	if (status && first->status)
 		fprintf(stderr, "rawpmu: %s\n", latest->message);
@@ -98,15 +98,16 @@ enum rawpmu_status output_deliver(const struct output *output,
 				 RAWPMU_FORMAT_SAMPLES_CSV;
 	/* The files come first: a closed pipe would end the process. */
 	if (output->file)
-		keep_first(rawpmu_result_save(result, RAWPMU_FORMAT_RESULT,
-					      output->file, &latest),
-			   &latest, &first);
+		keep_first_error(rawpmu_result_save(result,
+						    RAWPMU_FORMAT_RESULT,
+						    output->file, &latest),
+				 &latest, &first);
 	if (output->html_file)
-		keep_first(rawpmu_result_save(result, RAWPMU_FORMAT_HTML,
-					      output->html_file, &latest),
-			   &latest, &first);
-	keep_first(rawpmu_result_print(result, format, stdout, &latest),
-		   &latest, &first);
+		keep_first_error(rawpmu_result_save(result, RAWPMU_FORMAT_HTML,
+						    output->html_file, &latest),
+				 &latest, &first);
+	keep_first_error(rawpmu_result_print(result, format, stdout, &latest),
+			 &latest, &first);
 	for (size_t i = 0; (warning = rawpmu_result_warning(result, i)); i++)
 		rawpmu_print_warning(warning, stderr);
 	if (first.status)

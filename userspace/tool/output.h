@@ -5,7 +5,7 @@
 
 #include <librawpmu.h>
 
-/* Starts as zeros. */
+/* All zeros means a text report on standard output. */
 struct output {
 	enum rawpmu_format format;
 	bool all_samples;
@@ -14,8 +14,8 @@ struct output {
 };
 
 /*
- * Before a run, so that none is wasted: can the files be written? `inputs` are
- * files that must not be overwritten; any of them may be NULL.
+ * Checks that the files can be written, before a run is spent on them. `inputs`
+ * are files that must not be overwritten; any of them may be NULL.
  */
 enum rawpmu_status output_check(const struct output *output,
 				const char *const *inputs, size_t input_count,

@@ -36,7 +36,7 @@ static bool report(void *context, uint64_t done, uint64_t total)
 {
 	struct progress *progress = context;
 
-	/* A command has the terminal to itself. */
+	/* Draw no bar over the output of a measured command. */
 	if (total && progress->for_command) {
 		if (progress->drawn)
 			fputs(ERASE_LINE, stderr);

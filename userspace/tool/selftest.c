@@ -7,7 +7,7 @@ static enum rawpmu_status selftest_main(struct arguments *args,
 {
 	/* Buffer by line, so that an error follows the lines that led to it. */
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	return rawpmu_selftest(&args->request, stdout, error);
+	return selftest_run(&args->request, stdout, error);
 }
 
 const struct command command_selftest = {

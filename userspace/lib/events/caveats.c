@@ -100,8 +100,8 @@ static bool applies(const struct quirk *quirk, uint64_t config,
 	}
 }
 
-static void doubt_counter(struct rawpmu_event *event,
-			  const struct rawpmu_target *target)
+static void add_counter_caveat(struct rawpmu_event *event,
+			       const struct rawpmu_target *target)
 {
 	if (!(event->need.counters & RAWPMU_GENERAL_COUNTERS))
 		return;
@@ -138,7 +138,7 @@ void rawpmu_event_add_caveats(struct rawpmu_event *event,
 		rawpmu_event_caveat(
 			event,
 			"the list means it for PEBS sampling; a plain count may be inexact");
-	doubt_counter(event, target);
+	add_counter_caveat(event, target);
 }
 
 /* A config file of another CPU puts this one's names on other events. */

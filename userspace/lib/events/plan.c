@@ -9,7 +9,7 @@
 #include "selection.h"
 
 #define TSX_CAVEAT                                                            \
-	"its pass uses counter 3, which is sound only while TSX transactions" \
+	"its pass uses counter 3, which is valid only while TSX transactions" \
 	" abort (TSX_FORCE_ABORT), so all of them do"
 
 static const char *const default_events[] = {

@@ -5,33 +5,33 @@
 
 #include <librawpmu.h>
 
-#define RAWPMU_MOST_CHECKS 12
+#define MAX_DOCTOR_CHECKS 12
 
-enum rawpmu_health {
-	RAWPMU_HEALTH_OK,
-	RAWPMU_HEALTH_NOTE, /* adds noise, or rules out some kinds of run */
-	RAWPMU_HEALTH_STOP, /* nothing can be measured */
+enum check_status {
+	CHECK_OK,
+	CHECK_NOTE, /* adds noise, or rules out some kinds of run */
+	CHECK_STOP, /* nothing can be measured */
 };
 
-struct rawpmu_check {
+struct doctor_check {
 	const char *name;
-	enum rawpmu_health health;
+	enum check_status status;
 	char finding[256];
-	char remedy[256]; /* a command, or else a step; empty if all is well */
+	char remedy[256]; /* a command or an instruction; empty if the check passed */
 };
 
-struct rawpmu_checkup {
+struct doctor_report {
 	unsigned int cpu;
-	struct rawpmu_check checks[RAWPMU_MOST_CHECKS];
+	struct doctor_check checks[MAX_DOCTOR_CHECKS];
 	size_t count;
 };
 
 /*
  * Changes nothing, and needs no module. /proc, /sys and /dev are looked for
- * under `root`, which is "" but for tests. A negative `cpu` is the default one.
+ * under `root`, which is "" except in tests. A negative `cpu` means the default.
  */
-enum rawpmu_status rawpmu_doctor_examine(const char *root, int cpu,
-					 struct rawpmu_checkup *checkup,
-					 struct rawpmu_error *error);
+enum rawpmu_status doctor_check_machine(const char *root, int cpu,
+					struct doctor_report *report,
+					struct rawpmu_error *error);
 
 #endif

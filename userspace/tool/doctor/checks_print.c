@@ -5,64 +5,63 @@
 
 #define INDENT 22
 
-static const char *const healths[] = {
-	[RAWPMU_HEALTH_OK] = "ok",
-	[RAWPMU_HEALTH_NOTE] = "note",
-	[RAWPMU_HEALTH_STOP] = "stop",
+static const char *const status_names[] = {
+	[CHECK_OK] = "ok",
+	[CHECK_NOTE] = "note",
+	[CHECK_STOP] = "stop",
 };
 
-static bool print_json(const struct rawpmu_checkup *checkup, FILE *out)
+static bool print_json(const struct doctor_report *report, FILE *out)
 {
 	json_t *checks = json_array();
 
-	for (size_t i = 0; i < checkup->count; i++) {
-		const struct rawpmu_check *check = &checkup->checks[i];
+	for (size_t i = 0; i < report->count; i++) {
+		const struct doctor_check *check = &report->checks[i];
 
 		/* clang-format off */
 		checks = rawpmu_json_append(checks, json_pack(
 			"{ss, ss, so, so}",
 			"name", check->name,
-			"status", healths[check->health],
+			"status", status_names[check->status],
 			"finding", rawpmu_json_text(check->finding),
 			"remedy", rawpmu_json_text(*check->remedy ? check->remedy : NULL)));
 		/* clang-format on */
 	}
 	return rawpmu_json_print(json_pack("{si, si, so}", "format",
 					   RAWPMU_JSON_FORMAT, "cpu",
-					   checkup->cpu, "checks", checks),
+					   report->cpu, "checks", checks),
 				 out);
 }
 
-static bool print_text(const struct rawpmu_checkup *checkup, FILE *out)
+static bool print_text(const struct doctor_report *report, FILE *out)
 {
 	struct rawpmu_page page = { .out = out, .indent = INDENT };
 
-	for (size_t i = 0; i < checkup->count; i++) {
-		const struct rawpmu_check *check = &checkup->checks[i];
+	for (size_t i = 0; i < report->count; i++) {
+		const struct doctor_check *check = &report->checks[i];
 
-		rawpmu_say(&page, "%-6s%-*s%s", healths[check->health],
+		rawpmu_say(&page, "%-6s%-*s%s", status_names[check->status],
 			   INDENT - 6, check->name, check->finding);
 		rawpmu_page_end_paragraph(&page);
-		/* On one line, to be pasted. */
+		/* The remedy is not wrapped, so that it can be pasted. */
 		if (*check->remedy)
 			fprintf(out, "      > %s\n", check->remedy);
 	}
 	return true;
 }
 
-enum rawpmu_status rawpmu_checkup_print(const struct rawpmu_checkup *checkup,
-					bool json, FILE *out,
-					struct rawpmu_error *error)
+enum rawpmu_status doctor_print(const struct doctor_report *report, bool json,
+				FILE *out, struct rawpmu_error *error)
 {
-	return rawpmu_report_end((json ? print_json : print_text)(checkup, out),
+	return rawpmu_report_end((json ? print_json : print_text)(report, out),
 				 out, error);
 }
 
-enum rawpmu_status rawpmu_doctor_print(int cpu, FILE *out,
-				       struct rawpmu_error *error)
+enum rawpmu_status doctor_check_and_print(int cpu, FILE *out,
+					  struct rawpmu_error *error)
 {
-	struct rawpmu_checkup checkup;
+	struct doctor_report report;
 
-	return rawpmu_doctor_examine("", cpu, &checkup, error) ?:
-		       rawpmu_checkup_print(&checkup, false, out, error);
+	return doctor_check_machine("", cpu, &report, error) ?:
+		       doctor_print(&report, false, out, error);
 }

@@ -5,12 +5,11 @@
 
 #include "checks.h"
 
-/* As text or JSON. */
-enum rawpmu_status rawpmu_checkup_print(const struct rawpmu_checkup *checkup,
-					bool json, FILE *out,
-					struct rawpmu_error *error);
-/* Both steps, as text. */
-enum rawpmu_status rawpmu_doctor_print(int cpu, FILE *out,
-				       struct rawpmu_error *error);
+/* Prints the report as text or JSON. */
+enum rawpmu_status doctor_print(const struct doctor_report *report, bool json,
+				FILE *out, struct rawpmu_error *error);
+/* Checks this machine, and prints the report as text. */
+enum rawpmu_status doctor_check_and_print(int cpu, FILE *out,
+					  struct rawpmu_error *error);
 
 #endif

@@ -8,41 +8,41 @@
 #include "workload.h"
 
 /* Errata on some CPUs add a few instructions or branches. */
-#define EXACT_SLACK 0.002
+#define EXACT_TOLERANCE 0.002
 /* The clock may change between two workloads, so a ratio gets more tries. */
-#define RATIO_SLACK 0.04
+#define RATIO_TOLERANCE 0.04
 #define RATIO_TRIES 6
 #define FIXED_CYCLES 1
-#define ANSWER "%4u  %-34s %8.*f %8.*f  "
+#define ROW_FORMAT "%4u  %-34s %8.*f %8.*f  "
 
 enum method {
-	EXACT, /* a thousand more turns add this much */
-	OTHER_RING, /* told to count only the other ring, it stands still */
-	AGREEING, /* with the median of all counters of that event */
-	IN_PROPORTION, /* to cycles, whatever the code is */
+	EXACT, /* 1,000 more iterations add the expected count */
+	OTHER_RING, /* a counter set to the other ring counts nothing */
+	NEAR_MEDIAN, /* each counter is near the median of them all */
+	RATIO_TO_CYCLES, /* the ratio to cycles is the same for any code */
 };
 
-static const struct question {
+static const struct check {
 	const char *event;
 	enum method method;
-	double answer;
+	double expected;
 	const char *title;
-} questions[] = {
-	{ "instructions", EXACT, RAWPMU_LOOP_INSTRUCTIONS, "instructions" },
-	{ "branches", EXACT, RAWPMU_LOOP_TURNS, "branches" },
-	{ "instructions", OTHER_RING, 0, "the other ring's instructions" },
-	{ "cycles", AGREEING, 1, "cycles, over all counters' median" },
-	{ "ref-cycles", IN_PROPORTION, 1,
-	  "ref-cycles a cycle, loop over spin" },
-	{ "slots", IN_PROPORTION, 1, "slots a cycle, loop over spin" },
-	{}
-};
+} checks[] = { { "instructions", EXACT, LOOP_INSTRUCTIONS, "instructions" },
+	       { "branches", EXACT, LOOP_ITERATIONS, "branches" },
+	       { "instructions", OTHER_RING, 0,
+		 "instructions in the other ring" },
+	       { "cycles", NEAR_MEDIAN, 1, "cycles / median of all counters" },
+	       { "ref-cycles", RATIO_TO_CYCLES, 1,
+		 "ref-cycles per cycle, loop / spin" },
+	       { "slots", RATIO_TO_CYCLES, 1, "slots per cycle, loop / spin" },
+	       {} };
 
-struct examination {
+struct cpu_test {
 	int device;
 	const struct rawpmu_info *cpu;
 	FILE *out;
-	uint64_t asked, wrong; /* bit i: general counter i; bit 32 + i: fixed */
+	uint64_t tested,
+		wrong; /* bit i: general counter i; bit 32 + i: fixed */
 };
 
 static void add_counter(struct rawpmu_counter_set *set, unsigned int bit,
@@ -69,20 +69,20 @@ static unsigned int bit_of(const struct rawpmu_counter *counter)
 	       (counter->kind == RAWPMU_COUNTER_FIXED ? 32 : 0);
 }
 
-/* Every counter that can count the event. For a proportion, cycles come first. */
-static struct rawpmu_counter_set
-choose_counters(const struct question *question, const struct rawpmu_info *cpu,
-		unsigned int ring)
+/* Picks every counter that can count the event. For a ratio, cycles come first. */
+static struct rawpmu_counter_set choose_counters(const struct check *check,
+						 const struct rawpmu_info *cpu,
+						 unsigned int ring)
 {
 	const struct rawpmu_generic *generic =
-		rawpmu_generic_find(question->event);
+		rawpmu_generic_find(check->event);
 	const struct rawpmu_need general =
 		rawpmu_generic_on_general(generic, cpu);
-	const bool user = (ring == 3) != (question->method == OTHER_RING);
+	const bool user = (ring == 3) != (check->method == OTHER_RING);
 	uint64_t bits = rawpmu_generic_on_fixed(generic, cpu).counters;
 	struct rawpmu_counter_set set = {};
 
-	if (question->method != IN_PROPORTION)
+	if (check->method != RATIO_TO_CYCLES)
 		bits |= general.counters;
 	else if (bits && (cpu->fixed_mask & 1 << FIXED_CYCLES))
 		add_counter(&set, 32 + FIXED_CYCLES, 0, user);
@@ -111,29 +111,29 @@ static double median_count(const uint64_t *counts, uint32_t count)
 	return sorted[count / 2];
 }
 
-static double answer_of(const struct question *question,
-			const struct rawpmu_workload_counts *counts,
-			uint32_t slot, uint32_t slots)
+static double value_seen(const struct check *check,
+			 const struct workload_counts *counts, uint32_t slot,
+			 uint32_t slots)
 {
-	const uint64_t *loop = counts->of[RAWPMU_WORKLOAD_LONG_LOOP],
-		       *spin = counts->of[RAWPMU_WORKLOAD_SPIN];
+	const uint64_t *loop = counts->of[WORKLOAD_LONG_LOOP],
+		       *spin = counts->of[WORKLOAD_SPIN];
 
-	if (question->method == AGREEING)
+	if (check->method == NEAR_MEDIAN)
 		return (double)loop[slot] / median_count(loop, slots);
-	if (question->method == IN_PROPORTION)
+	if (check->method == RATIO_TO_CYCLES)
 		return (double)loop[slot] / (double)loop[0] /
 		       ((double)spin[slot] / (double)spin[0]);
-	if (question->method == OTHER_RING)
-		return (double)counts->of[RAWPMU_WORKLOAD_LOOP][slot];
-	return (double)counts->of[RAWPMU_WORKLOAD_LOOP_TWICE][slot] -
-	       (double)counts->of[RAWPMU_WORKLOAD_LOOP][slot];
+	if (check->method == OTHER_RING)
+		return (double)counts->of[WORKLOAD_LOOP][slot];
+	return (double)counts->of[WORKLOAD_LOOP_TWICE][slot] -
+	       (double)counts->of[WORKLOAD_LOOP][slot];
 }
 
-static bool is_right(const struct question *question, double answer)
+static bool is_expected(const struct check *check, double seen)
 {
-	return fabs(answer - question->answer) <=
-	       question->answer *
-		       (question->method == EXACT ? EXACT_SLACK : RATIO_SLACK);
+	return fabs(seen - check->expected) <=
+	       check->expected * (check->method == EXACT ? EXACT_TOLERANCE :
+							   RATIO_TOLERANCE);
 }
 
 static void print_counter(unsigned int bit, FILE *out)
@@ -141,66 +141,67 @@ static void print_counter(unsigned int bit, FILE *out)
 	fprintf(out, " %s%u", bit < 32 ? "pmc" : "fixed", bit % 32);
 }
 
-/* Right answers share a line, which shows the furthest off. */
-static void print_answers(const struct examination *exam,
-			  const struct question *question, unsigned int ring,
+/* Counters that pass share one line, which shows the furthest from expected. */
+static void print_results(const struct cpu_test *test,
+			  const struct check *check, unsigned int ring,
 			  const struct rawpmu_counter_set *set, uint32_t first,
-			  const double *answers)
+			  const double *seen)
 {
-	const int decimals = question->method == AGREEING ||
-					     question->method == IN_PROPORTION ?
+	const int decimals = check->method == NEAR_MEDIAN ||
+					     check->method == RATIO_TO_CYCLES ?
 				     2 :
 				     0;
-	double furthest = question->answer;
+	double furthest = check->expected;
 	unsigned int right = 0;
 
 	for (uint32_t i = first; i < set->count; i++) {
-		if (is_right(question, answers[i])) {
+		if (is_expected(check, seen[i])) {
 			right++;
-			if (fabs(answers[i] - question->answer) >
-			    fabs(furthest - question->answer))
-				furthest = answers[i];
+			if (fabs(seen[i] - check->expected) >
+			    fabs(furthest - check->expected))
+				furthest = seen[i];
 			continue;
 		}
-		fprintf(exam->out, ANSWER "WRONG on", ring, question->title,
-			decimals, question->answer, decimals, answers[i]);
-		print_counter(bit_of(&set->counters[i]), exam->out);
-		fputc('\n', exam->out);
+		fprintf(test->out, ROW_FORMAT "WRONG on", ring, check->title,
+			decimals, check->expected, decimals, seen[i]);
+		print_counter(bit_of(&set->counters[i]), test->out);
+		fputc('\n', test->out);
 	}
 	if (right)
-		fprintf(exam->out, ANSWER "ok on %u %s\n", ring,
-			question->title, decimals, question->answer, decimals,
+		fprintf(test->out, ROW_FORMAT "ok on %u %s\n", ring,
+			check->title, decimals, check->expected, decimals,
 			furthest, right, right == 1 ? "counter" : "counters");
 }
 
-static enum rawpmu_status ask(struct examination *exam,
-			      const struct question *question,
-			      unsigned int ring, struct rawpmu_error *error)
+static enum rawpmu_status run_check(struct cpu_test *test,
+				    const struct check *check,
+				    unsigned int ring,
+				    struct rawpmu_error *error)
 {
 	const struct rawpmu_counter_set set =
-		choose_counters(question, exam->cpu, ring);
-	const uint32_t first = question->method == IN_PROPORTION;
-	int tries = question->method == IN_PROPORTION ? RATIO_TRIES : 1;
-	struct rawpmu_workload_counts counts;
-	double answers[RAWPMU_MAX_COUNTERS];
+		choose_counters(check, test->cpu, ring);
+	const uint32_t first = check->method == RATIO_TO_CYCLES;
+	int tries = check->method == RATIO_TO_CYCLES ? RATIO_TRIES : 1;
+	struct workload_counts counts;
+	double seen[RAWPMU_MAX_COUNTERS];
 	uint64_t wrong;
 
 	if (!set.count)
 		return RAWPMU_OK;
 	do {
-		if (rawpmu_workloads_count(exam->device, exam->cpu, ring, &set,
-					   &counts, error))
+		if (workloads_count(test->device, test->cpu, ring, &set,
+				    &counts, error))
 			return error->status;
 		wrong = 0;
 		for (uint32_t i = first; i < set.count; i++) {
-			answers[i] = answer_of(question, &counts, i, set.count);
-			exam->asked |= 1ULL << bit_of(&set.counters[i]);
-			wrong |= (uint64_t)!is_right(question, answers[i])
+			seen[i] = value_seen(check, &counts, i, set.count);
+			test->tested |= 1ULL << bit_of(&set.counters[i]);
+			wrong |= (uint64_t)!is_expected(check, seen[i])
 				 << bit_of(&set.counters[i]);
 		}
 	} while (wrong && --tries);
-	exam->wrong |= wrong;
-	print_answers(exam, question, ring, &set, first, answers);
+	test->wrong |= wrong;
+	print_results(test, check, ring, &set, first, seen);
 	return RAWPMU_OK;
 }
 
@@ -215,24 +216,22 @@ static void print_counters(const char *title, uint64_t bits, FILE *out)
 	fputc('\n', out);
 }
 
-enum rawpmu_status rawpmu_answers_check(int device,
-					const struct rawpmu_info *cpu,
-					FILE *out, unsigned int *wrong,
-					struct rawpmu_error *error)
+enum rawpmu_status known_counts_check(int device, const struct rawpmu_info *cpu,
+				      FILE *out, unsigned int *wrong,
+				      struct rawpmu_error *error)
 {
-	struct examination exam = { .device = device, .cpu = cpu, .out = out };
+	struct cpu_test test = { .device = device, .cpu = cpu, .out = out };
 
 	fprintf(out, "ring  %-34s %8s %8s\n", "count", "expected", "seen");
 	for (unsigned int ring = 0; ring <= 3; ring += 3)
-		for (const struct question *question = questions;
-		     question->event; question++)
-			if (ask(&exam, question, ring, error))
+		for (const struct check *check = checks; check->event; check++)
+			if (run_check(&test, check, ring, error))
 				return error->status;
-	print_counters("Not tested, for want of a known answer:",
+	print_counters("Not tested, because no count is known for them:",
 		       (cpu->general_mask | (uint64_t)cpu->fixed_mask << 32) &
-			       ~exam.asked,
+			       ~test.tested,
 		       out);
-	print_counters("Counting wrongly:", exam.wrong, out);
-	*wrong += __builtin_popcountll(exam.wrong);
+	print_counters("Faulty counters:", test.wrong, out);
+	*wrong += __builtin_popcountll(test.wrong);
 	return RAWPMU_OK;
 }

@@ -6,9 +6,8 @@
 #include <librawpmu.h>
 
 /* Prints a table, and adds the number of faulty counters to `wrong`. */
-enum rawpmu_status rawpmu_answers_check(int device,
-					const struct rawpmu_info *cpu,
-					FILE *out, unsigned int *wrong,
-					struct rawpmu_error *error);
+enum rawpmu_status known_counts_check(int device, const struct rawpmu_info *cpu,
+				      FILE *out, unsigned int *wrong,
+				      struct rawpmu_error *error);
 
 #endif

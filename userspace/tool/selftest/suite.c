@@ -23,7 +23,7 @@ static const struct window {
 		{ "probe, rdpmc", "builtin-empty", 0, RAWPMU_WINDOW_RDPMC },
 		{} };
 
-struct progress {
+struct tally {
 	FILE *out;
 	unsigned int wrong;
 };
@@ -71,10 +71,10 @@ static bool is_first_of_its_type(const struct rawpmu_job *job,
 /* A CPU's table is shown if it is the first of its type, or has a fault. */
 static enum rawpmu_status
 check_cpu(struct rawpmu_job *job,
-	  const struct rawpmu_measured_cpu *measured_cpu,
-	  struct progress *progress, struct rawpmu_error *error)
+	  const struct rawpmu_measured_cpu *measured_cpu, struct tally *tally,
+	  struct rawpmu_error *error)
 {
-	const unsigned int wrong = progress->wrong;
+	const unsigned int wrong = tally->wrong;
 	enum rawpmu_status status;
 	char *table = NULL;
 	size_t size;
@@ -84,11 +84,11 @@ check_cpu(struct rawpmu_job *job,
 		return rawpmu_no_memory(error);
 	print_cpu(measured_cpu, text);
 	status = rawpmu_cpus_pin(measured_cpu->cpu.cpu, error) ?:
-			 rawpmu_answers_check(job->device, &measured_cpu->cpu,
-					      text, &progress->wrong, error);
-	if (!fclose(text) && (status || progress->wrong > wrong ||
+			 known_counts_check(job->device, &measured_cpu->cpu,
+					    text, &tally->wrong, error);
+	if (!fclose(text) && (status || tally->wrong > wrong ||
 			      is_first_of_its_type(job, measured_cpu)))
-		fputs(table, progress->out);
+		fputs(table, tally->out);
 	free(table);
 	return status;
 }
@@ -96,12 +96,12 @@ check_cpu(struct rawpmu_job *job,
 static enum rawpmu_status check_cpus(struct rawpmu_job *job, void *context,
 				     struct rawpmu_error *error)
 {
-	struct progress *progress = context;
+	struct tally *tally = context;
 
 	for (size_t i = 0; i < job->measured_cpu_count; i++)
-		if (check_cpu(job, &job->measured_cpus[i], progress, error))
+		if (check_cpu(job, &job->measured_cpus[i], tally, error))
 			return error->status;
-	fprintf(progress->out, "\nTested %zu %s. Ownership was %s.\n",
+	fprintf(tally->out, "\nTested %zu %s. The claim on the PMU was %s.\n",
 		job->measured_cpu_count,
 		job->measured_cpu_count == 1 ? "CPU" : "CPUs",
 		job->result->state == RAWPMU_STATE_EXCLUSIVE ? "exclusive" :
@@ -145,9 +145,9 @@ static void print_windows(struct rawpmu_request request,
 	snprintf(number, sizeof(number), "%u", cpu->cpu);
 	request.cpus = number;
 	fprintf(out,
-		"\nThe empty window on CPU %u, and the jitter of its cycles:\n%-16s%14s %8s %14s %14s\n",
-		cpu->cpu, "", "instructions", "cycles", "p99 less min",
-		"max less min");
+		"\nOverhead of an empty window on CPU %u, and its jitter in cycles:\n%-16s%14s %8s %14s %14s\n",
+		cpu->cpu, "", "instructions", "cycles", "p99 - min",
+		"max - min");
 	for (const struct window *window = windows; window->title; window++)
 		if (window->window == RAWPMU_WINDOW_GATE &&
 		    !(cpu->cpu_flags & RAWPMU_CPU_GATE))
@@ -161,8 +161,8 @@ static enum rawpmu_status run_job(struct rawpmu_job *job,
 				  const struct rawpmu_request *request,
 				  FILE *out, struct rawpmu_error *error)
 {
-	struct progress progress = { .out = out };
-	struct rawpmu_info usual;
+	struct tally tally = { .out = out };
+	struct rawpmu_info default_cpu;
 
 	if (rawpmu_cpus_allowed(&job->allowed, error))
 		return error->status;
@@ -172,22 +172,22 @@ static enum rawpmu_status run_job(struct rawpmu_job *job,
 	job->request.events = "instructions";
 	if (rawpmu_measured_cpus_plan(job, (struct rawpmu_event_choice){},
 				      error) ||
-	    rawpmu_job_run(job, check_cpus, &progress, error) ||
-	    rawpmu_default_cpu(&job->measured, RAWPMU_AUTO, &usual, error))
+	    rawpmu_job_run(job, check_cpus, &tally, error) ||
+	    rawpmu_default_cpu(&job->measured, RAWPMU_AUTO, &default_cpu,
+			       error))
 		return error->status;
-	print_windows(*request, &usual, out);
-	if (progress.wrong)
+	print_windows(*request, &default_cpu, out);
+	if (tally.wrong)
 		return rawpmu_fail(
-			error, "%u %s wrongly; please report this whole output",
-			progress.wrong,
-			progress.wrong == 1 ? "counter counts" :
-					      "counters count");
-	fputs("\nAll counters gave the known answers.\n", out);
+			error, "%u %s faulty; please report this whole output",
+			tally.wrong,
+			tally.wrong == 1 ? "counter is" : "counters are");
+	fputs("\nAll counters gave the expected counts.\n", out);
 	return RAWPMU_OK;
 }
 
-enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
-				   FILE *out, struct rawpmu_error *error)
+enum rawpmu_status selftest_run(const struct rawpmu_request *request, FILE *out,
+				struct rawpmu_error *error)
 {
 	struct rawpmu_job job = { .request = *request,
 				  .result = rawpmu_result_new() };
@@ -196,7 +196,7 @@ enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
 	if (!job.result)
 		return rawpmu_no_memory(error);
 	print_versions(out);
-	status = rawpmu_doctor_print(-1, out, error) ?:
+	status = doctor_check_and_print(-1, out, error) ?:
 			 run_job(&job, request, out, error);
 	rawpmu_measured_cpus_free(&job);
 	rawpmu_result_free(job.result);

@@ -5,8 +5,8 @@
 
 #include <librawpmu.h>
 
-/* Uses the request's cpus, by default all that are allowed, and wait and force. */
-enum rawpmu_status rawpmu_selftest(const struct rawpmu_request *request,
-				   FILE *out, struct rawpmu_error *error);
+/* Reads only `wait`, `force` and `cpus` (by default, all allowed) from the request. */
+enum rawpmu_status selftest_run(const struct rawpmu_request *request, FILE *out,
+				struct rawpmu_error *error);
 
 #endif

@@ -16,7 +16,7 @@
 static const struct {
 	const char *name;
 	uint32_t calls;
-} probes[RAWPMU_WORKLOADS] = {
+} probes[WORKLOAD_COUNT] = {
 	{ "builtin-loop-1000", 1 },
 	{ "builtin-loop-2000", 1 },
 	{ "builtin-loop-2000", LONG_LOOP_CALLS },
@@ -33,17 +33,18 @@ static uint64_t total_of(const uint64_t *values, uint32_t count)
 }
 
 /*
- * A disturbance takes time from a spin, and adds to a loop's counts: to only
- * some of them, if it comes between two reads.
+ * A disturbance lowers the counts of a timed spin, so keep the highest. It raises
+ * a loop's counts, so keep the lowest. Compare the loop's totals, because a
+ * disturbance between two reads reaches only some of the counters.
  */
-static void keep_best(struct rawpmu_workload_counts *counts, int workload,
+static void keep_best(struct workload_counts *counts, int workload,
 		      const void *sample, uint32_t count)
 {
 	uint64_t *best = counts->of[workload], seen[RAWPMU_MAX_COUNTERS] = {};
 
 	memcpy(seen, sample, count * sizeof(*seen));
 	if (*best == UINT64_MAX ||
-	    (workload == RAWPMU_WORKLOAD_SPIN ?
+	    (workload == WORKLOAD_SPIN ?
 		     *seen > *best :
 		     total_of(seen, count) < total_of(best, count)))
 		memcpy(best, seen, count * sizeof(*best));
@@ -51,9 +52,9 @@ static void keep_best(struct rawpmu_workload_counts *counts, int workload,
 
 static enum rawpmu_status
 sample_probes(int device, const struct rawpmu_prepare *run, const char *slots,
-	      struct rawpmu_workload_counts *counts, struct rawpmu_error *error)
+	      struct workload_counts *counts, struct rawpmu_error *error)
 {
-	for (int workload = 0; workload < RAWPMU_WORKLOADS; workload++) {
+	for (int workload = 0; workload < WORKLOAD_COUNT; workload++) {
 		struct rawpmu_sampling sampling = { .head.size =
 							    sizeof(sampling),
 						    .routine = workload,
@@ -77,20 +78,20 @@ sample_probes(int device, const struct rawpmu_prepare *run, const char *slots,
 
 static enum rawpmu_status count_at_ring_0(int device, uint32_t cpu,
 					  const struct rawpmu_counter_set *set,
-					  struct rawpmu_workload_counts *counts,
+					  struct workload_counts *counts,
 					  struct rawpmu_error *error)
 {
 	struct rawpmu_prepare run = {
 		.head = { .size = sizeof(run), .flags = RAWPMU_PREPARE_PROBES },
 		.cpu = cpu,
 		.capacity = SAMPLES,
-		.routine_count = RAWPMU_WORKLOADS,
+		.routine_count = WORKLOAD_COUNT,
 		.set = *set,
 	};
 	enum rawpmu_status status;
 	void *slots;
 
-	for (int i = 0; i < RAWPMU_WORKLOADS; i++)
+	for (int i = 0; i < WORKLOAD_COUNT; i++)
 		run.routines[i] = (struct rawpmu_routine){
 			.body = (uintptr_t)probes[i].name,
 			.body_size = strlen(probes[i].name),
@@ -116,16 +117,16 @@ static void read_counters(const struct rawpmu_counter_set *set,
 	_mm_lfence();
 }
 
-/* Not inlined or cloned, so that every count of turns has the same code around it. */
+/* This is not inlined, so that every workload has the same overhead. */
 static __attribute__((noinline)) void
-run_workload(const struct rawpmu_counter_set *set, uint32_t turns,
+run_workload(const struct rawpmu_counter_set *set, uint32_t iterations,
 	     uint64_t spin_end, uint64_t *before, uint64_t *after)
 {
 	static unsigned long cell;
 
 	read_counters(set, before);
 	asm volatile("1: mov %1, %%rax; mov %%rax, %1; dec %0; jnz 1b"
-		     : "+r"(turns), "+m"(cell)
+		     : "+r"(iterations), "+m"(cell)
 		     :
 		     : "rax", "cc", "memory");
 	while (__rdtsc() < spin_end)
@@ -136,12 +137,12 @@ run_workload(const struct rawpmu_counter_set *set, uint32_t turns,
 static enum rawpmu_status count_at_ring_3(int device,
 					  const struct rawpmu_info *cpu,
 					  const struct rawpmu_counter_set *set,
-					  struct rawpmu_workload_counts *counts,
+					  struct workload_counts *counts,
 					  struct rawpmu_error *error)
 {
-	static const volatile uint32_t turns[RAWPMU_WORKLOADS] = {
-		RAWPMU_LOOP_TURNS, 2 * RAWPMU_LOOP_TURNS,
-		2 * RAWPMU_LOOP_TURNS * LONG_LOOP_CALLS, 1
+	static const volatile uint32_t iterations[WORKLOAD_COUNT] = {
+		LOOP_ITERATIONS, 2 * LOOP_ITERATIONS,
+		2 * LOOP_ITERATIONS * LONG_LOOP_CALLS, 1
 	};
 	uint64_t before[RAWPMU_MAX_COUNTERS] = {},
 		 after[RAWPMU_MAX_COUNTERS] = {};
@@ -150,11 +151,11 @@ static enum rawpmu_status count_at_ring_3(int device,
 
 	if (rawpmu_counting_start(device, cpu->cpu, &pass, error))
 		return error->status;
-	for (int sample = 0; sample < SAMPLES * RAWPMU_WORKLOADS; sample++) {
+	for (int sample = 0; sample < SAMPLES * WORKLOAD_COUNT; sample++) {
 		int workload = sample / SAMPLES;
 
-		run_workload(set, turns[workload],
-			     workload == RAWPMU_WORKLOAD_SPIN ?
+		run_workload(set, iterations[workload],
+			     workload == WORKLOAD_SPIN ?
 				     __rdtsc() + cpu->tsc_khz / 1000 * SPIN_US :
 				     0,
 			     before, after);
@@ -171,18 +172,17 @@ static enum rawpmu_status count_at_ring_3(int device,
 	return RAWPMU_OK;
 }
 
-enum rawpmu_status rawpmu_workloads_count(int device,
-					  const struct rawpmu_info *cpu,
-					  unsigned int ring,
-					  const struct rawpmu_counter_set *set,
-					  struct rawpmu_workload_counts *counts,
-					  struct rawpmu_error *error)
+enum rawpmu_status workloads_count(int device, const struct rawpmu_info *cpu,
+				   unsigned int ring,
+				   const struct rawpmu_counter_set *set,
+				   struct workload_counts *counts,
+				   struct rawpmu_error *error)
 {
 	memset(counts, 0xff, sizeof(*counts));
 	if (ring ? count_at_ring_3(device, cpu, set, counts, error) :
 		   count_at_ring_0(device, cpu->cpu, set, counts, error))
 		return error->status;
-	for (int i = 0; i < RAWPMU_WORKLOADS; i++)
+	for (int i = 0; i < WORKLOAD_COUNT; i++)
 		if (*counts->of[i] == UINT64_MAX)
 			return rawpmu_fail(
 				error,
