@@ -42,6 +42,7 @@
 #define RAWPMU_MIN_TIMEOUT_MS 10
 #define RAWPMU_MAX_TIMEOUT_MS 5000
 #define RAWPMU_MAX_SLICE_MS 3600000
+#define RAWPMU_MAX_WARM_US 1000
 #define RAWPMU_MAX_BODY_OFFSET 63
 #define RAWPMU_MAX_PROBE_NAME 63
 #define RAWPMU_MAX_PROBE_CALLS 1024
@@ -49,7 +50,11 @@
 #define RAWPMU_DEFAULT_TIMEOUT_MS 1000
 #define RAWPMU_MAX_REGISTERS 64
 
-/* R14, RDI, RSI, RBP and RSP each point to the middle of a data area. */
+/*
+ * R14, RDI, RSI, RBP and RSP each point into a data area of their own, with at
+ * least half of RAWPMU_AREA_SIZE on each side. R14 is page-aligned. The others
+ * are 64-byte aligned, and all five differ in their offset within a page.
+ */
 #define RAWPMU_AREAS 5
 #define RAWPMU_AREA_SIZE (1U << 20)
 
@@ -119,6 +124,7 @@ struct rawpmu_head {
 #define RAWPMU_FEATURE_IMAGE (1U << 3) /* ROOM, struct rawpmu_image */
 #define RAWPMU_FEATURE_PROBES (1U << 4)
 #define RAWPMU_FEATURE_PARTNER (1U << 5)
+#define RAWPMU_FEATURE_WARM (1U << 6) /* warm_us in struct rawpmu_sampling */
 
 #define RAWPMU_CPU_GATE (1U << 0) /* has a global control */
 #define RAWPMU_CPU_SMI_COUNT (1U << 1) /* without it, SMIs are unknown */
@@ -413,6 +419,14 @@ struct rawpmu_sampling {
 	__u32 timeout_ms; /* for one sample; 0 for the default */
 	__u32 slice_ms; /* return after about this long; 0 for never */
 	struct rawpmu_fault fault; /* out */
+
+	/*
+	 * With RAWPMU_FEATURE_WARM. If this is not 0, each batch begins with
+	 * unrecorded samples: for this long if the routine has not just run, and
+	 * otherwise one, unless a sample outlasts a batch.
+	 */
+	__u32 warm_us; /* at most RAWPMU_MAX_WARM_US */
+	__u32 reserved;
 };
 
 /* START: let the counters run, from zero, on some CPUs. All start or none. */

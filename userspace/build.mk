@@ -37,9 +37,9 @@ $(BUILD)/%.o: %.c dkms.conf userspace/build.mk
 
 RUNNER := $(BUILD)/userspace/lib/measure/run/runner/main
 
-$(RUNNER): $(RUNNER).o
+$(RUNNER): $(RUNNER).o $(BUILD)/module/emit/pace.o
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -s $< -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -s $^ -o $@
 
 $(BUILD)/%.o: %.S userspace/lib/base/embed.inc
 	@echo "  AS      $<"
@@ -63,6 +63,7 @@ $(BUILD)/examples/ioctl: examples/ioctl.c uapi/rawpmu.h
 	@mkdir -p $(@D)
 	@$(CC) -Iuapi $(WARNINGS) $(CFLAGS) $(LDFLAGS) $< -o $@
 
--include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d) $(RUNNER).d
+-include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d) $(RUNNER).d \
+	$(BUILD)/module/emit/pace.d
 
 .PHONY: userspace

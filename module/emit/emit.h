@@ -21,11 +21,15 @@ struct rawpmu_frame {
 	__u64 end;
 	__u64 deadline; /* a TSC value */
 	__u64 batch;
+	/* A sample that begins this soon after the entry keeps no slot. */
+	__u64 warm_ticks;
+	__u64 runs; /* out: samples taken, recorded or not */
 
 	/* Private to the emitted code. */
 	__u64 caller_rsp;
 	__u64 init_rax, init_rcx, init_rdx;
 	__u64 inverted_disturbances;
+	__u64 began, warm_until; /* TSC values */
 	__u64 tsc;
 	__u64 before[RAWPMU_MAX_COUNTERS];
 	__u64 after[RAWPMU_MAX_COUNTERS];

@@ -23,6 +23,7 @@ enum x86_reg {
 enum x86_op {
 	WIDE = 0x100,
 	OP_ADD_TO_MEMORY = WIDE | 0x01,
+	OP_ADD = WIDE | 0x03,
 	OP_OR = WIDE | 0x0b,
 	OP_AND = WIDE | 0x23,
 	OP_SUB = WIDE | 0x2b,
@@ -32,6 +33,7 @@ enum x86_op {
 	OP_STORE = WIDE | 0x89,
 	OP_LOAD = WIDE | 0x8b,
 	OP_LEA = WIDE | 0x8d,
+	OP_INC = WIDE | 0xff, /* with RAX in the place of the register */
 };
 
 enum x86_condition {
@@ -123,6 +125,23 @@ static inline void op_memory(struct assembler *a, enum x86_op op,
 {
 	put_modrm(a, op, 0, reg, RBP);
 	put_relative(a, address);
+}
+
+/* cmovCC reg, [address] */
+static inline void load_if(struct assembler *a, enum x86_condition condition,
+			   enum x86_reg reg, __u64 address)
+{
+	put_rex(a, 1, reg, RBP);
+	put_8(a, 0x0f);
+	put_8(a, 0x40 | condition);
+	put_8(a, (reg & 7) << 3 | RBP);
+	put_relative(a, address);
+}
+
+/* inc qword ptr [address] */
+static inline void increment(struct assembler *a, __u64 address)
+{
+	op_memory(a, OP_INC, RAX, address);
 }
 
 /* mov reg, value; it leaves the flags alone */

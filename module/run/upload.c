@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "../base/refusal.h"
+#include "../emit/area_layout.h"
 #include "../guard/arena.h"
 #include "../pmu/pmu.h"
 #include "areas.h"
@@ -149,7 +150,7 @@ static int set_up_run_cpu(const struct rawpmu_run *run,
 	rawpmu_frame_init(&run_cpu->frame);
 	for (i = 0; i < RAWPMU_AREAS; i++)
 		run_cpu->frame.areas[i] =
-			(unsigned long)run->areas[i] + RAWPMU_AREA_SIZE / 2;
+			(unsigned long)run->areas[i] + rawpmu_area_pointer(i);
 	run_cpu->guard =
 		rawpmu_guard_create(run_cpu->cpu, &run_cpu->timeout.progress);
 	return run_cpu->guard ? 0 : -ENOMEM;
@@ -160,8 +161,8 @@ static int allocate_memory(struct rawpmu_run *run)
 	unsigned int i;
 
 	for (i = 0; i < RAWPMU_AREAS; i++) {
-		run->areas[i] =
-			rawpmu_area_create(RAWPMU_AREA_SIZE, run->measured.cpu);
+		run->areas[i] = rawpmu_area_create(rawpmu_area_size(i),
+						   run->measured.cpu);
 		if (!run->areas[i])
 			return -ENOMEM;
 	}

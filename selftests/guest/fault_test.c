@@ -148,13 +148,14 @@ PMU_TEST(the_code_and_the_guard_pages_cannot_be_written)
 	EXPECT_EQ(WRITE | PRESENT, fault->error_code);
 	EXPECT_EQ(fault->ip, fault->address);
 
-	fault = provoke(&bare, NO_CODE, CODE("add rsi, 4096; mov [rsi], eax"),
+	fault = provoke(&bare, NO_CODE, CODE("add r14, 4096; mov [r14], eax"),
 			200);
-	EXPECT_EQ(fault->areas[2] + RAWPMU_AREA_SIZE / 2, fault->address);
+	EXPECT_EQ(fault->areas[0] + RAWPMU_AREA_SIZE / 2, fault->address);
 	EXPECT_EQ(127, fault->copy);
 	EXPECT_EQ(7, fault->offset);
 	fault = provoke(&bare, NO_CODE, CODE("2: call 2b"), 1);
-	EXPECT_EQ(fault->areas[4] - RAWPMU_AREA_SIZE / 2 - 8, fault->address);
+	EXPECT_EQ((fault->areas[4] & ~4095ULL) - RAWPMU_AREA_SIZE / 2 - 8,
+		  fault->address);
 	EXPECT_TRUE(bare_counts_exactly(&bare));
 }
 

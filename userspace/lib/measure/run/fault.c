@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "../../../../module/emit/area_layout.h"
 #include "lib/base/error.h"
 
 #define VECTOR_BREAKPOINT 3
@@ -100,10 +101,10 @@ static void describe_access(const struct rawpmu_accident *accident,
 	for (int i = 0; i < RAWPMU_AREAS; i++) {
 		long long distance =
 			(long long)(fault->address - fault->areas[i]);
+		const long long from_start = distance + rawpmu_area_pointer(i);
 
-		if (fault->areas[i] &&
-		    llabs(distance) <=
-			    (RAWPMU_AREA_SIZE + GUARD_PAGE_SIZE) / 2) {
+		if (fault->areas[i] && from_start >= -GUARD_PAGE_SIZE / 2 &&
+		    from_start <= rawpmu_area_size(i) + GUARD_PAGE_SIZE / 2) {
 			snprintf(text + length, PHRASE_SIZE - length,
 				 ", %+lld from the middle of %s's 1 MiB area",
 				 distance, pointers[i]);

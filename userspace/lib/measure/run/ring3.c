@@ -93,7 +93,6 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 	memory->order = (struct runner_order){
 		.sample_size = sampler->run.sample_size,
 		.cpu = cpu->cpu,
-		.batch_ticks = cpu->tsc_khz / 1000 * BATCH_US,
 		.slots_used = sampler->run.capacity * sampler->run.sample_size,
 		.text_used = text.used,
 	};
@@ -113,8 +112,13 @@ static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 	struct rawpmu_snapshot snapshot;
 
 	order->entry = sampler->runner->layouts[sampling->routine].entry;
-	order->warmup = sampling->warmup;
-	order->count = sampling->count;
+	order->demand = (struct rawpmu_demand){
+		.routine = sampling->routine,
+		.warmup = sampling->warmup,
+		.count = sampling->count,
+		.warm_ticks = (uint64_t)cpu->tsc_khz * sampling->warm_us / 1000,
+		.batch_ticks = (uint64_t)cpu->tsc_khz * BATCH_US / 1000,
+	};
 	order->taken = 0;
 	order->slice_ticks = (uint64_t)cpu->tsc_khz * sampling->slice_ms;
 	if (rawpmu_counting_start(device, cpu->cpu,
@@ -127,7 +131,7 @@ static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 				 error))
 		return error->status;
 
-	sampling->warmup = order->warmup;
+	sampling->warmup = order->demand.warmup;
 	sampling->first = order->taken;
 	if (sampling->first > sampling->count) {
 		rawpmu_set_error(

@@ -19,6 +19,8 @@
 /* After another routine has had the caches and the predictors. */
 #define REWARM_SAMPLES 2
 #define SLICE_MS 100
+/* A vector unit that has gone to sleep takes up to 20 us to wake. */
+#define WARM_US 50
 
 static uint32_t rounds_of(const struct rawpmu_job *job)
 {
@@ -82,6 +84,7 @@ static enum rawpmu_status collect(struct rawpmu_sampler *sampler,
 		.warmup = warmup,
 		.timeout_ms = job->request.timeout_ms,
 		.slice_ms = SLICE_MS,
+		.warm_us = job->request.warmup == RAWPMU_AUTO ? WARM_US : 0,
 	};
 
 	while (series->count < target && rawpmu_job_goes_on(job)) {

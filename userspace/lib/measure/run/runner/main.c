@@ -15,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -23,11 +22,14 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
+#include "../../../../../module/emit/area_layout.h"
+
 #define STACK_AREA (RAWPMU_AREAS - 1)
 #define SIGNAL_STACK_SIZE (1 << 17)
 #define CLEAN_FLAGS 2
 
 static struct runner_memory *memory;
+static struct rawpmu_pace pace;
 static bool has_object;
 
 /* The measured code may have broken anything, so the sure part comes first. */
@@ -109,7 +111,7 @@ static void map_memory(int fd, char *object)
 /* As the module's: zeros, with a guard page on each side. */
 static void renew_areas(void)
 {
-	const size_t stride = RAWPMU_AREA_SIZE + RUNNER_PAGE_SIZE;
+	const size_t stride = rawpmu_area_size(STACK_AREA) + RUNNER_PAGE_SIZE;
 	static char *room;
 
 	if (!room)
@@ -119,17 +121,19 @@ static void renew_areas(void)
 		char *area = room + i * stride + RUNNER_PAGE_SIZE;
 
 		if (room == MAP_FAILED ||
-		    mmap(area, RAWPMU_AREA_SIZE, PROT_READ | PROT_WRITE,
+		    mmap(area, rawpmu_area_size(i), PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE,
 			 -1, 0) == MAP_FAILED)
 			err(EXIT_FAILURE, "cannot map the data areas");
-		memory->frame.areas[i] = (uintptr_t)area + RAWPMU_AREA_SIZE / 2;
+		memory->frame.areas[i] =
+			(uintptr_t)area + rawpmu_area_pointer(i);
 	}
 }
 
 /* So that no page fault falls into a sample. */
 static void begin_pass(const struct runner_order *order)
 {
+	pace = (struct rawpmu_pace){};
 	if (!has_object)
 		renew_areas();
 	memset(memory->slots, 0, order->slots_used);
@@ -137,12 +141,12 @@ static void begin_pass(const struct runner_order *order)
 		(void)*(volatile uint8_t *)&memory->text[i];
 }
 
-/* Returns how many samples it took. */
-static uint32_t run_batch(const struct runner_order *order, uint32_t wanted)
+static void run_batch(struct runner_order *order)
 {
 	uint8_t *first = memory->slots + order->taken * order->sample_size;
 	struct rawpmu_frame *frame = &memory->frame;
 	bool migrated = sched_getcpu() != (int)order->cpu;
+	struct rawpmu_batch_plan plan;
 	uint32_t taken;
 
 	/* A function runs on the real stack, below our own frames. */
@@ -151,10 +155,12 @@ static uint32_t run_batch(const struct runner_order *order, uint32_t wanted)
 			((uintptr_t)__builtin_frame_address(0) -
 			 RUNNER_PAGE_SIZE) &
 			~15UL;
+	plan = rawpmu_pace_plan(&pace, &order->demand, __rdtsc());
 	frame->cursor = (uintptr_t)first;
-	frame->end = frame->cursor + wanted * order->sample_size;
+	frame->end = frame->cursor + plan.wanted * order->sample_size;
 	frame->batch = ++memory->batches;
-	frame->deadline = __rdtsc() + order->batch_ticks;
+	frame->deadline = plan.deadline;
+	frame->warm_ticks = plan.warm_ticks;
 	((void (*)(void))(memory->text + order->entry))();
 	__writeeflags(CLEAN_FLAGS);
 
@@ -164,21 +170,17 @@ static uint32_t run_batch(const struct runner_order *order, uint32_t wanted)
 			((struct rawpmu_sample *)(first +
 						  i * order->sample_size))
 				->flags |= RAWPMU_SAMPLE_MIGRATED;
-	return taken;
+	order->taken += rawpmu_pace_note(&pace, &order->demand, &plan,
+					 frame->runs, taken, __rdtsc());
 }
 
 static void take_samples(struct runner_order *order)
 {
 	uint64_t end = __rdtsc() + order->slice_ticks;
 
-	do {
-		if (order->warmup)
-			order->warmup -= run_batch(order, MIN(order->warmup,
-							      order->count));
-		else
-			order->taken +=
-				run_batch(order, order->count - order->taken);
-	} while (order->taken < order->count && __rdtsc() < end);
+	do
+		run_batch(order);
+	while (order->demand.count && __rdtsc() < end);
 }
 
 int main(int argc, char **argv)
@@ -202,7 +204,7 @@ int main(int argc, char **argv)
 
 	while (send(socket, &turn, 1, MSG_NOSIGNAL) == 1 &&
 	       TEMP_FAILURE_RETRY(recv(socket, &turn, 1, 0)) == 1)
-		if (memory->order.count)
+		if (memory->order.demand.count)
 			take_samples(&memory->order);
 		else
 			begin_pass(&memory->order);

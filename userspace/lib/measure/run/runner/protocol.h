@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "../../../../../module/emit/emit.h"
+#include "../../../../../module/emit/pace.h"
 
 #define RUNNER_PAGE_SIZE 4096
 #define RUNNER_SLOTS_SIZE \
@@ -26,10 +27,11 @@
 /* As struct rawpmu_sampling. */
 struct runner_order {
 	uint32_t entry; /* offset into the text */
-	uint32_t warmup, count, taken;
+	struct rawpmu_demand demand;
+	uint32_t taken;
 	uint32_t sample_size;
 	uint32_t cpu;
-	uint64_t batch_ticks, slice_ticks;
+	uint64_t slice_ticks;
 	/* With a count of 0 a new pass begins, with this much of the memory. */
 	uint32_t slots_used, text_used;
 };
