@@ -60,7 +60,7 @@
 
 #define RAWPMU_REGION_VARIABLE "RAWPMU_REGIONS" /* a descriptor of the table */
 #define RAWPMU_REGION_MAGIC 0x3152756d70776172ULL /* "rawpmuR1" */
-#define RAWPMU_REGION_MOST 64
+#define RAWPMU_REGION_MAX 64
 #define RAWPMU_REGION_NAME_SIZE 64
 #define RAWPMU_REGION_COUNTERS 16
 #define RAWPMU_REGION_READ_SIZE 20 /* bytes of code for one counter */
@@ -89,9 +89,9 @@ struct rawpmu_region_table {
 	uint32_t has_kernel_counter,
 		kernel_counter; /* a counter of the kernel's instructions */
 	uint32_t indexes[RAWPMU_REGION_COUNTERS]; /* for RDPMC; the last `count` */
-	uint64_t turned_away; /* regions past the limit */
+	uint64_t over_limit; /* regions past the limit */
 	struct rawpmu_region_entry
-		entries[1 + RAWPMU_REGION_MOST]; /* first, the empty one */
+		entries[1 + RAWPMU_REGION_MAX]; /* first, the empty one */
 };
 
 struct rawpmu_region {
@@ -295,7 +295,7 @@ rawpmu_region_find(struct rawpmu_region_table *table, const char *name)
 
 	for (i = 0; name[i]; i++)
 		key = (key ^ (unsigned char)name[i]) * 0x100000001b3ULL;
-	for (i = 1; i <= RAWPMU_REGION_MOST; i++) {
+	for (i = 1; i <= RAWPMU_REGION_MAX; i++) {
 		found = 0;
 		if (__atomic_compare_exchange_n(&table->entries[i].key, &found,
 						key, 0, __ATOMIC_RELAXED,
@@ -304,7 +304,7 @@ rawpmu_region_find(struct rawpmu_region_table *table, const char *name)
 		if (!found || found == key)
 			return &table->entries[i];
 	}
-	RAWPMU_REGION_COUNT(table->turned_away);
+	RAWPMU_REGION_COUNT(table->over_limit);
 	return NULL;
 }
 

@@ -89,12 +89,12 @@ enum rawpmu_status rawpmu_cpus_pin(unsigned int cpu, struct rawpmu_error *error)
 	return RAWPMU_OK;
 }
 
-static bool enter_all_but(const struct rawpmu_cpus *shunned,
+static bool enter_all_but(const struct rawpmu_cpus *avoided,
 			  const struct rawpmu_cpus *allowed)
 {
 	struct rawpmu_cpus rest;
 
-	CPU_XOR_S(sizeof(rest), rest.sets, allowed->sets, shunned->sets);
+	CPU_XOR_S(sizeof(rest), rest.sets, allowed->sets, avoided->sets);
 	CPU_AND_S(sizeof(rest), rest.sets, rest.sets, allowed->sets);
 	return rawpmu_cpus_enter(&rest);
 }

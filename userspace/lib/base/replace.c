@@ -14,7 +14,7 @@
 
 struct target {
 	char path[PATH_MAX]; /* past any symbolic link */
-	char draft[PATH_MAX + 32];
+	char temporary[PATH_MAX + 32];
 	struct stat old;
 	bool exists;
 };
@@ -22,7 +22,7 @@ struct target {
 /* These return false, or -1, and set errno. */
 static bool find_target(const char *path, struct target *target)
 {
-	target->draft[0] = '\0';
+	target->temporary[0] = '\0';
 	target->exists = !stat(path, &target->old);
 	if (!target->exists && (errno != ENOENT || !*path))
 		return false;
@@ -45,7 +45,7 @@ static bool is_stream(const struct target *target)
 	return target->exists && !S_ISREG(target->old.st_mode);
 }
 
-static int open_draft(struct target *target)
+static int open_temporary(struct target *target)
 {
 	const char *slash = strrchr(target->path, '/');
 	unsigned int unique;
@@ -53,12 +53,14 @@ static int open_draft(struct target *target)
 
 	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
 		return -1;
-	snprintf(target->draft, sizeof(target->draft), "%.*s.rawpmu-%08x",
+	snprintf(target->temporary, sizeof(target->temporary),
+		 "%.*s.rawpmu-%08x",
 		 slash ? (int)(slash + 1 - target->path) : 0, target->path,
 		 unique);
-	fd = open(target->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	fd = open(target->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		  0666);
 	if (fd < 0)
-		target->draft[0] = '\0';
+		target->temporary[0] = '\0';
 	/* As far as it is allowed, the new file is like the one it replaces. */
 	else if (target->exists)
 		(void)!(fchown(fd, target->old.st_uid, target->old.st_gid) |
@@ -76,11 +78,11 @@ enum rawpmu_status rawpmu_replace_check(const char *path,
 		return rawpmu_bad_input(error, "cannot write %s: %m", path);
 	if (is_stream(&target))
 		return RAWPMU_OK;
-	fd = open_draft(&target);
+	fd = open_temporary(&target);
 	if (fd < 0)
 		return rawpmu_bad_input(error, "cannot write %s: %m", path);
 	close(fd);
-	unlink(target.draft);
+	unlink(target.temporary);
 	return RAWPMU_OK;
 }
 
@@ -113,13 +115,13 @@ enum rawpmu_status rawpmu_replace(const char *path, rawpmu_print_fn *print,
 
 	if (find_target(path, &target))
 		fd = is_stream(&target) ? open(path, O_WRONLY | O_CLOEXEC) :
-					  open_draft(&target);
+					  open_temporary(&target);
 	if (fd >= 0 &&
-	    write_and_close(print, context, fd, *target.draft, error) &&
-	    !(*target.draft && rename(target.draft, target.path)))
+	    write_and_close(print, context, fd, *target.temporary, error) &&
+	    !(*target.temporary && rename(target.temporary, target.path)))
 		return RAWPMU_OK;
 	rawpmu_set_error(error, RAWPMU_FAILED, "cannot write %s: %m", path);
-	if (*target.draft)
-		unlink(target.draft);
+	if (*target.temporary)
+		unlink(target.temporary);
 	return RAWPMU_FAILED;
 }

@@ -119,7 +119,7 @@ static enum rawpmu_status quote_cc(const char *path, const char *verb,
 				length ? length - 1 : 0, start);
 }
 
-static void note_flags(const struct words *words, struct rawpmu_build *build)
+static void record_flags(const struct words *words, struct rawpmu_build *build)
 {
 	if (!words->text)
 		return;
@@ -179,7 +179,7 @@ enum rawpmu_status rawpmu_compile(const struct rawpmu_request *request,
 	if (!status)
 		status = rawpmu_memfile_create(&build->object, NULL, 0, error);
 	if (!status) {
-		note_flags(&words, build);
+		record_flags(&words, build);
 		add_all(&words, RAWPMU_WORDS("-fno-lto", "-pipe", "-c", "-o",
 					     build->object.path, "-include",
 					     request->file, "-x", "c", "-"));

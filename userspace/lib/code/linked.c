@@ -12,7 +12,7 @@
 
 #define OPCODE_RET 0xc3
 /* Enough to return a constant, and too little to touch memory. */
-#define IDLE_FUNCTION_SIZE 6
+#define TRIVIAL_FUNCTION_SIZE 6
 
 struct linked {
 	Elf *elf;
@@ -78,7 +78,7 @@ static bool does_nothing(const struct linked *linked, const GElf_Sym *function)
 	uint64_t last;
 
 	if (!code || !code->d_buf || !gelf_getshdr(section, &header) ||
-	    !function->st_size || function->st_size > IDLE_FUNCTION_SIZE)
+	    !function->st_size || function->st_size > TRIVIAL_FUNCTION_SIZE)
 		return false;
 	last = function->st_value + function->st_size - 1 - header.sh_addr;
 	return last < code->d_size &&

@@ -33,7 +33,7 @@ static enum rawpmu_status pause_to_retry(const struct rawpmu_request *request,
  * The lock outlasts the claim until the restorer is done. Otherwise the next
  * owner could get in while the watchdog is paused, and keep it from restarting.
  */
-static enum rawpmu_status take_turn(int lock,
+static enum rawpmu_status take_lock(int lock,
 				    const struct rawpmu_request *request,
 				    struct rawpmu_error *error)
 {
@@ -105,7 +105,7 @@ enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 	*ownership = (struct rawpmu_ownership){ .device = -1 };
 	if (rawpmu_device_open(&ownership->restorer.lock, error))
 		return error->status;
-	if (take_turn(ownership->restorer.lock, request, error) ||
+	if (take_lock(ownership->restorer.lock, request, error) ||
 	    rawpmu_device_open(&ownership->device, error) ||
 	    claim_device(ownership, request, error)) {
 		rawpmu_release(ownership);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Counters are a bipartite matching of tenants to cells, grown by augmenting
+ * Counters are a bipartite matching of items to cells, grown by augmenting
  * paths. The two offcore registers of a pass, which events with equal values
  * share, do not fit that model: a backtracking search pins each offcore event
  * to a pass, and the matching says whether the rest still fits around it.
@@ -13,13 +13,13 @@
 /* Divided by the passes. Short lists are searched in full well within it. */
 #define RETRY_BUDGET (1U << 17)
 
-static void occupy(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
+static void occupy(struct rawpmu_grid *grid, struct rawpmu_grid_item *item,
 		   int pass, uint64_t counter)
 {
-	grid->passes[pass].cells[counter] = tenant;
+	grid->passes[pass].cells[counter] = item;
 	grid->passes[pass].taken |= 1ULL << counter;
-	tenant->pass = pass;
-	tenant->counter = (int)counter;
+	item->pass = pass;
+	item->counter = (int)counter;
 }
 
 /* A cell that led nowhere stays a dead end until the matching changes. */
@@ -29,25 +29,26 @@ static void forget_visits(struct rawpmu_grid *grid)
 	grid->searched = 0;
 }
 
-static void vacate(struct rawpmu_grid *grid, const struct rawpmu_tenant *tenant)
+static void vacate(struct rawpmu_grid *grid,
+		   const struct rawpmu_grid_item *item)
 {
-	grid->passes[tenant->pass].cells[tenant->counter] = NULL;
-	grid->passes[tenant->pass].taken &= ~(1ULL << tenant->counter);
-	if (grid->first_free[tenant->counter] > tenant->pass)
-		grid->first_free[tenant->counter] = tenant->pass;
+	grid->passes[item->pass].cells[item->counter] = NULL;
+	grid->passes[item->pass].taken &= ~(1ULL << item->counter);
+	if (grid->first_free[item->counter] > item->pass)
+		grid->first_free[item->counter] = item->pass;
 	forget_visits(grid);
 }
 
-/* The earliest pass that the tenant can have `counter` in, or pass_count. */
+/* The earliest pass that the item can have `counter` in, or pass_count. */
 static int free_pass(struct rawpmu_grid *grid,
-		     const struct rawpmu_tenant *tenant, uint64_t counter)
+		     const struct rawpmu_grid_item *item, uint64_t counter)
 {
 	int *first = &grid->first_free[counter];
 
-	if (tenant->pinned)
-		return grid->passes[tenant->pass].taken >> counter & 1 ?
+	if (item->pinned)
+		return grid->passes[item->pass].taken >> counter & 1 ?
 			       grid->pass_count :
-			       tenant->pass;
+			       item->pass;
 	while (*first < grid->pass_count &&
 	       grid->passes[*first].taken >> counter & 1)
 		++*first;
@@ -55,15 +56,15 @@ static int free_pass(struct rawpmu_grid *grid,
 }
 
 static bool take_free_cell(struct rawpmu_grid *grid,
-			   struct rawpmu_tenant *tenant, uint64_t counters)
+			   struct rawpmu_grid_item *item, uint64_t counters)
 {
 	int best_pass = grid->pass_count;
 	uint64_t best_counter = 0;
 
-	for (uint64_t left = tenant->counters & counters; left;
+	for (uint64_t left = item->counters & counters; left;
 	     left &= left - 1) {
 		uint64_t counter = __builtin_ctzll(left);
-		int pass = free_pass(grid, tenant, counter);
+		int pass = free_pass(grid, item, counter);
 
 		if (pass < best_pass) {
 			best_pass = pass;
@@ -72,13 +73,13 @@ static bool take_free_cell(struct rawpmu_grid *grid,
 	}
 	if (best_pass == grid->pass_count)
 		return false;
-	occupy(grid, tenant, best_pass, best_counter);
+	occupy(grid, item, best_pass, best_counter);
 	return true;
 }
 
-static bool find_cell(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant);
+static bool find_cell(struct rawpmu_grid *grid, struct rawpmu_grid_item *item);
 
-static bool displace(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
+static bool displace(struct rawpmu_grid *grid, struct rawpmu_grid_item *item,
 		     int pass, uint64_t counter)
 {
 	struct rawpmu_grid_pass *row = &grid->passes[pass];
@@ -88,47 +89,47 @@ static bool displace(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
 	row->visited[counter] = grid->visit;
 	if (!find_cell(grid, row->cells[counter]))
 		return false;
-	occupy(grid, tenant, pass, counter);
+	occupy(grid, item, pass, counter);
 	return true;
 }
 
-static bool find_cell(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant)
+static bool find_cell(struct rawpmu_grid *grid, struct rawpmu_grid_item *item)
 {
-	if (take_free_cell(grid, tenant, ~RAWPMU_GENERAL_COUNTERS) ||
-	    take_free_cell(grid, tenant, ~grid->placement->last_resort) ||
-	    take_free_cell(grid, tenant, UINT64_MAX))
+	if (take_free_cell(grid, item, ~RAWPMU_GENERAL_COUNTERS) ||
+	    take_free_cell(grid, item, ~grid->placement->last_resort) ||
+	    take_free_cell(grid, item, UINT64_MAX))
 		return true;
 
-	for (uint64_t left = tenant->counters; left; left &= left - 1) {
+	for (uint64_t left = item->counters; left; left &= left - 1) {
 		uint64_t counter = __builtin_ctzll(left);
 
-		if (tenant->pinned) {
-			if (displace(grid, tenant, tenant->pass, counter))
+		if (item->pinned) {
+			if (displace(grid, item, item->pass, counter))
 				return true;
 		} else if (!(grid->searched >> counter & 1)) {
 			grid->searched |= 1ULL << counter;
 			for (int pass = 0; pass < grid->pass_count; pass++)
-				if (displace(grid, tenant, pass, counter))
+				if (displace(grid, item, pass, counter))
 					return true;
 		}
 	}
 	return false;
 }
 
-static bool admit(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant)
+static bool admit(struct rawpmu_grid *grid, struct rawpmu_grid_item *item)
 {
-	if (!find_cell(grid, tenant))
+	if (!find_cell(grid, item))
 		return false;
 	forget_visits(grid);
 	return true;
 }
 
 static bool admit_to_pass(struct rawpmu_grid *grid,
-			  struct rawpmu_tenant *tenant, int pass)
+			  struct rawpmu_grid_item *item, int pass)
 {
-	tenant->pinned = true;
-	tenant->pass = pass;
-	return admit(grid, tenant);
+	item->pinned = true;
+	item->pass = pass;
+	return admit(grid, item);
 }
 
 /* The registers of a pass that are worth trying for `need`. */
@@ -153,13 +154,13 @@ static bool pin_offcore(struct rawpmu_grid *grid, size_t next);
 static bool give_register(struct rawpmu_grid *grid, size_t next,
 			  struct rawpmu_grid_pass *row, unsigned int choices)
 {
-	struct rawpmu_tenant *tenant = grid->offcore[next];
+	struct rawpmu_grid_item *item = grid->offcore[next];
 
 	for (unsigned int i = 0; i < 2 && grid->retries_left; i++) {
-		tenant->extra = choices & RAWPMU_EXTRA_OFFCORE_0 << i;
-		if (!tenant->extra)
+		item->extra = choices & RAWPMU_EXTRA_OFFCORE_0 << i;
+		if (!item->extra)
 			continue;
-		row->offcore_value[i] = tenant->need->extra_value;
+		row->offcore_value[i] = item->need->extra_value;
 		row->offcore_users[i]++;
 		if (pin_offcore(grid, next + 1))
 			return true;
@@ -171,21 +172,21 @@ static bool give_register(struct rawpmu_grid *grid, size_t next,
 
 static bool pin_offcore(struct rawpmu_grid *grid, size_t next)
 {
-	struct rawpmu_tenant *tenant;
+	struct rawpmu_grid_item *item;
 
 	if (next == grid->offcore_count)
 		return true;
-	tenant = grid->offcore[next];
+	item = grid->offcore[next];
 	for (int p = 0; p < grid->shared_passes && grid->retries_left; p++) {
 		struct rawpmu_grid_pass *row = &grid->passes[p];
 		bool untouched = !row->offcore_users[0] &&
 				 !row->offcore_users[1];
-		unsigned int choices = offcore_choices(row, tenant->need);
+		unsigned int choices = offcore_choices(row, item->need);
 
-		if (choices && admit_to_pass(grid, tenant, p)) {
+		if (choices && admit_to_pass(grid, item, p)) {
 			if (give_register(grid, next, row, choices))
 				return true;
-			vacate(grid, tenant);
+			vacate(grid, item);
 		}
 		/* All later passes are untouched too, and so no better. */
 		if (untouched)
@@ -197,8 +198,9 @@ static bool pin_offcore(struct rawpmu_grid *grid, size_t next)
 /* The pickiest first, then equal values together, so that few retries follow. */
 static int compare_offcore(const void *left, const void *right)
 {
-	const struct rawpmu_need *a = (*(struct rawpmu_tenant **)left)->need;
-	const struct rawpmu_need *b = (*(struct rawpmu_tenant **)right)->need;
+	const struct rawpmu_need *a = (*(struct rawpmu_grid_item **)left)->need;
+	const struct rawpmu_need *b =
+		(*(struct rawpmu_grid_item **)right)->need;
 
 	if (a->extra != b->extra)
 		return a->extra < b->extra ? -1 : 1;
@@ -207,8 +209,8 @@ static int compare_offcore(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* Spares the search the plain cases of too many values. Needs sorted tenants. */
-static bool has_registers_enough(const struct rawpmu_grid *grid)
+/* Spares the search the plain cases of too many values. Needs sorted items. */
+static bool has_enough_registers(const struct rawpmu_grid *grid)
 {
 	int values = 0;
 
@@ -238,7 +240,7 @@ static bool admit_common_events(struct rawpmu_grid *grid, uint64_t avoid)
 
 	for (int p = 0; p < grid->pass_count; p++) {
 		for (int r = 0; r < RAWPMU_GRID_COMMON_EVENTS; r++) {
-			struct rawpmu_tenant *common_event =
+			struct rawpmu_grid_item *common_event =
 				&grid->passes[p].common_events[r];
 
 			common_event->need = &placement->common_events[r];
@@ -256,7 +258,7 @@ static bool admit_common_events(struct rawpmu_grid *grid, uint64_t avoid)
 }
 
 /* The highest pair that is free, and leaves counters to the common events. */
-static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
+static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_grid_item *item,
 		      int pass)
 {
 	const struct rawpmu_need *common_events =
@@ -270,12 +272,12 @@ static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
 		uint64_t left = common_events[0].counters &
 				~(row->taken | pair);
 
-		if (!(tenant->counters & pair) || (row->taken & pair) ||
+		if (!(item->counters & pair) || (row->taken & pair) ||
 		    __builtin_popcountll(left) < common_count)
 			continue;
-		tenant->pinned = true;
-		tenant->counters &= pair;
-		occupy(grid, tenant, pass, counter);
+		item->pinned = true;
+		item->counters &= pair;
+		occupy(grid, item, pass, counter);
 		row->taken |= pair;
 		return true;
 	}
@@ -286,13 +288,13 @@ static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_tenant *tenant,
 static bool admit_pairs(struct rawpmu_grid *grid)
 {
 	for (size_t i = 0; i < grid->count; i++) {
-		struct rawpmu_tenant *tenant = &grid->tenants[i];
+		struct rawpmu_grid_item *item = &grid->items[i];
 		int pass = 0;
 
-		if (!tenant->need->merged)
+		if (!item->need->merged)
 			continue;
 		while (pass < grid->shared_passes &&
-		       !take_pair(grid, tenant, pass))
+		       !take_pair(grid, item, pass))
 			pass++;
 		if (pass >= grid->shared_passes)
 			return false;
@@ -301,18 +303,18 @@ static bool admit_pairs(struct rawpmu_grid *grid)
 }
 
 /* Each takes one of the last passes, in order, and closes its general counters. */
-static bool admit_loners(struct rawpmu_grid *grid)
+static bool admit_alone_events(struct rawpmu_grid *grid)
 {
 	int pass = grid->pass_count;
 
 	for (size_t i = grid->count; i--;) {
-		struct rawpmu_tenant *tenant = &grid->tenants[i];
+		struct rawpmu_grid_item *item = &grid->items[i];
 
-		if (!tenant->need->alone)
+		if (!item->need->alone)
 			continue;
-		if (!pass || !admit_to_pass(grid, tenant, --pass))
+		if (!pass || !admit_to_pass(grid, item, --pass))
 			return false;
-		grid->passes[tenant->pass].taken |= RAWPMU_GENERAL_COUNTERS;
+		grid->passes[item->pass].taken |= RAWPMU_GENERAL_COUNTERS;
 	}
 	return true;
 }
@@ -327,9 +329,9 @@ bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
 	grid->retries_left = RETRY_BUDGET / pass_count;
 	forget_visits(grid);
 	for (size_t i = 0; i < grid->count; i++) {
-		const struct rawpmu_need *need = grid->tenants[i].need;
+		const struct rawpmu_need *need = grid->items[i].need;
 
-		grid->tenants[i] = (struct rawpmu_tenant){
+		grid->items[i] = (struct rawpmu_grid_item){
 			.need = need,
 			.counters = avoiding(need->counters, avoid),
 			.extra = need->extra & -need->extra,
@@ -337,20 +339,20 @@ bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid)
 		grid->shared_passes -= need->alone;
 	}
 	if (!admit_pairs(grid) || !admit_common_events(grid, avoid) ||
-	    !admit_loners(grid))
+	    !admit_alone_events(grid))
 		return false;
 
 	for (size_t i = 0; i < grid->count; i++) {
-		struct rawpmu_tenant *tenant = &grid->tenants[i];
+		struct rawpmu_grid_item *item = &grid->items[i];
 
-		if (tenant->need->alone || tenant->need->merged)
+		if (item->need->alone || item->need->merged)
 			continue;
-		if (tenant->need->extra & RAWPMU_EXTRA_OFFCORE)
-			grid->offcore[grid->offcore_count++] = tenant;
-		else if (!admit(grid, tenant))
+		if (item->need->extra & RAWPMU_EXTRA_OFFCORE)
+			grid->offcore[grid->offcore_count++] = item;
+		else if (!admit(grid, item))
 			return false;
 	}
 	qsort(grid->offcore, grid->offcore_count,
-	      sizeof(struct rawpmu_tenant *), compare_offcore);
-	return has_registers_enough(grid) && pin_offcore(grid, 0);
+	      sizeof(struct rawpmu_grid_item *), compare_offcore);
+	return has_enough_registers(grid) && pin_offcore(grid, 0);
 }

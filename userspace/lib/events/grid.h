@@ -10,7 +10,7 @@
 #define RAWPMU_GRID_COMMON_EVENTS RAWPMU_COMMON_REF_CYCLES
 
 /* Something that takes a cell: one counter for one pass. */
-struct rawpmu_tenant {
+struct rawpmu_grid_item {
 	const struct rawpmu_need *need;
 	uint64_t counters;
 	int pass, counter;
@@ -19,20 +19,20 @@ struct rawpmu_tenant {
 };
 
 struct rawpmu_grid_pass {
-	struct rawpmu_tenant *cells[RAWPMU_GRID_COUNTERS];
+	struct rawpmu_grid_item *cells[RAWPMU_GRID_COUNTERS];
 	unsigned int visited[RAWPMU_GRID_COUNTERS];
-	struct rawpmu_tenant common_events[RAWPMU_GRID_COMMON_EVENTS];
+	struct rawpmu_grid_item common_events[RAWPMU_GRID_COMMON_EVENTS];
 	uint64_t taken; /* or closed, beside an event that must be alone */
 	uint64_t offcore_value[2];
 	unsigned int offcore_users[2];
 };
 
 struct rawpmu_grid {
-	/* The caller sets these, and the need of each tenant. */
+	/* The caller sets these, and the need of each item. */
 	const struct rawpmu_placement *placement;
-	struct rawpmu_tenant *tenants;
+	struct rawpmu_grid_item *items;
 	size_t count;
-	struct rawpmu_tenant **offcore; /* room for `count` */
+	struct rawpmu_grid_item **offcore; /* room for `count` */
 	struct rawpmu_grid_pass *passes; /* room for any pass count tried */
 
 	int pass_count;
@@ -44,7 +44,7 @@ struct rawpmu_grid {
 	unsigned int retries_left;
 };
 
-/* Only a tenant that has no other choice gets one of the counters in `avoid`. */
+/* Only a item that has no other choice gets one of the counters in `avoid`. */
 bool rawpmu_grid_fill(struct rawpmu_grid *grid, int pass_count, uint64_t avoid);
 
 #endif

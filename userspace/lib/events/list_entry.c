@@ -24,7 +24,7 @@ const char *rawpmu_entry_text(const json_t *entry, const char *key)
 	return json_string_value(json_object_get(entry, key)) ?: "";
 }
 
-static bool split_numbers(const char *text, uint64_t most,
+static bool split_numbers(const char *text, uint64_t max,
 			  struct numbers *numbers)
 {
 	char copy[128], *rest = copy, *word;
@@ -36,14 +36,14 @@ static bool split_numbers(const char *text, uint64_t most,
 
 		if (numbers->count == MAX_NUMBERS ||
 		    !rawpmu_text_number(rawpmu_text_trim(word), &value) ||
-		    value > most)
+		    value > max)
 			return false;
 		numbers->values[numbers->count++] = value;
 	}
 	return true;
 }
 
-static void read_numbers(struct entry *entry, const char *key, uint64_t most,
+static void read_numbers(struct entry *entry, const char *key, uint64_t max,
 			 struct numbers *numbers)
 {
 	const json_t *field = json_object_get(entry->json, key);
@@ -51,15 +51,15 @@ static void read_numbers(struct entry *entry, const char *key, uint64_t most,
 
 	numbers->count = 0;
 	numbers->values[0] = 0;
-	if (field && (!text || !split_numbers(text, most, numbers)))
+	if (field && (!text || !split_numbers(text, max, numbers)))
 		entry->bad_key = key;
 }
 
-static uint64_t read_number(struct entry *entry, const char *key, uint64_t most)
+static uint64_t read_number(struct entry *entry, const char *key, uint64_t max)
 {
 	struct numbers numbers;
 
-	read_numbers(entry, key, most, &numbers);
+	read_numbers(entry, key, max, &numbers);
 	if (numbers.count > 1)
 		entry->bad_key = key;
 	return numbers.values[0];
@@ -67,9 +67,9 @@ static uint64_t read_number(struct entry *entry, const char *key, uint64_t most)
 
 static uint64_t read_bits(struct entry *entry, const char *key, uint64_t mask)
 {
-	uint64_t most = rawpmu_field_get(mask, mask);
+	uint64_t max = rawpmu_field_get(mask, mask);
 
-	return rawpmu_field_put(mask, read_number(entry, key, most));
+	return rawpmu_field_put(mask, read_number(entry, key, max));
 }
 
 /* An offcore event may give a second value, for the second register. */

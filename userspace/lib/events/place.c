@@ -7,14 +7,14 @@
 #include "grid.h"
 #include "lib/base/error.h"
 
-/* In place of a tenant's index: the need is common event r, which is there anyway. */
-#define CARRIED(r) (-1 - (r))
+/* In place of a item's index: the need is common event r, which is there anyway. */
+#define AS_COMMON_EVENT(r) (-1 - (r))
 
 struct placer {
 	struct rawpmu_placement *placement;
 	struct rawpmu_grid grid;
-	struct rawpmu_need *merged; /* one for each tenant */
-	int *tenant_of; /* one for each need */
+	struct rawpmu_need *merged; /* one for each item */
+	int *item_of; /* one for each need */
 };
 
 static bool is_within(const struct rawpmu_need *inner,
@@ -31,7 +31,7 @@ static bool counts_the_same(const struct rawpmu_need *a,
 	       !a->extra == !b->extra;
 }
 
-static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
+static int item_for(struct placer *placer, const struct rawpmu_need *need)
 {
 	struct rawpmu_grid *grid = &placer->grid;
 	size_t i;
@@ -43,7 +43,7 @@ static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
 		if (common_event->counters && !need->alone &&
 		    counts_the_same(need, common_event) &&
 		    is_within(common_event, need))
-			return CARRIED(r);
+			return AS_COMMON_EVENT(r);
 	}
 	for (i = 0; i < grid->count; i++) {
 		struct rawpmu_need *other = &placer->merged[i];
@@ -59,7 +59,7 @@ static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
 		return (int)i;
 	}
 	placer->merged[i] = *need;
-	grid->tenants[i].need = &placer->merged[i];
+	grid->items[i].need = &placer->merged[i];
 	return (int)grid->count++;
 }
 
@@ -67,21 +67,21 @@ static int tenant_for(struct placer *placer, const struct rawpmu_need *need)
 static int passes_for_common_events(const struct placer *placer)
 {
 	const struct rawpmu_placement *placement = placer->placement;
-	int most = 1;
+	int max = 1;
 
 	for (size_t i = 0; i < placement->count; i++) {
 		uint64_t fixed = placement->needs[i].counters &
 				 ~RAWPMU_GENERAL_COUNTERS;
 		int passes = 1;
 
-		if (placer->tenant_of[i] >= 0)
+		if (placer->item_of[i] >= 0)
 			continue;
 		for (size_t t = 0; t < placer->grid.count; t++)
 			passes += !!(placer->merged[t].counters & fixed);
-		if (passes > most)
-			most = passes;
+		if (passes > max)
+			max = passes;
 	}
-	return most;
+	return max;
 }
 
 /* Doubles, then bisects. Leaves the grid filled. */
@@ -89,13 +89,13 @@ static bool fill_fewest_passes(struct placer *placer)
 {
 	struct rawpmu_grid *grid = &placer->grid;
 	int enough = passes_for_common_events(placer), too_few = enough - 1;
-	int most = (int)grid->count + 1;
+	int max = (int)grid->count + 1;
 
 	while (!rawpmu_grid_fill(grid, enough, 0)) {
-		if (enough == most)
+		if (enough == max)
 			return false;
 		too_few = enough;
-		enough = 2 * enough < most ? 2 * enough : most;
+		enough = 2 * enough < max ? 2 * enough : max;
 	}
 	while (enough - too_few > 1) {
 		int middle = (too_few + enough) / 2;
@@ -124,22 +124,22 @@ static struct rawpmu_counter fixed_counter(int index, uint64_t config)
 	};
 }
 
-static struct rawpmu_counter counter_of(const struct rawpmu_tenant *tenant)
+static struct rawpmu_counter counter_of(const struct rawpmu_grid_item *item)
 {
-	const struct rawpmu_need *need = tenant->need;
+	const struct rawpmu_need *need = item->need;
 	struct rawpmu_counter counter = { .kind = RAWPMU_COUNTER_GENERAL,
-					  .index = tenant->counter,
+					  .index = item->counter,
 					  .config = need->config,
 					  .extra_value = need->extra_value };
 
-	if (tenant->counter >= RAWPMU_FIRST_FIXED)
-		return fixed_counter(tenant->counter - RAWPMU_FIRST_FIXED,
+	if (item->counter >= RAWPMU_FIRST_FIXED)
+		return fixed_counter(item->counter - RAWPMU_FIRST_FIXED,
 				     need->config);
-	if (tenant->extra == RAWPMU_EXTRA_FRONTEND)
+	if (item->extra == RAWPMU_EXTRA_FRONTEND)
 		counter.extra_msr = RAWPMU_MSR_FRONTEND;
-	if (tenant->extra == RAWPMU_EXTRA_OFFCORE_0)
+	if (item->extra == RAWPMU_EXTRA_OFFCORE_0)
 		counter.extra_msr = RAWPMU_MSR_OFFCORE_0;
-	if (tenant->extra == RAWPMU_EXTRA_OFFCORE_1) {
+	if (item->extra == RAWPMU_EXTRA_OFFCORE_1) {
 		counter.extra_msr = RAWPMU_MSR_OFFCORE_1;
 		counter.config = need->second_config;
 	}
@@ -153,21 +153,22 @@ static int counter_at(int position)
 }
 
 static int slot_of(const struct rawpmu_grid *grid,
-		   const struct rawpmu_tenant *tenant)
+		   const struct rawpmu_grid_item *item)
 {
 	int slot = 0;
 
-	for (int i = 0; counter_at(i) != tenant->counter; i++)
-		slot += !!grid->passes[tenant->pass].cells[counter_at(i)];
+	for (int i = 0; counter_at(i) != item->counter; i++)
+		slot += !!grid->passes[item->pass].cells[counter_at(i)];
 	return slot;
 }
 
 /* Shares an event's counter, or takes a free fixed one: never a general one. */
-static struct rawpmu_tenant *place_reference(struct rawpmu_grid_pass *row,
-					     struct rawpmu_tenant *reference)
+static struct rawpmu_grid_item *
+place_reference(struct rawpmu_grid_pass *row,
+		struct rawpmu_grid_item *reference)
 {
 	for (int i = 0; i < RAWPMU_GRID_COUNTERS; i++) {
-		struct rawpmu_tenant **cell = &row->cells[i];
+		struct rawpmu_grid_item **cell = &row->cells[i];
 
 		if (!(reference->need->counters >> i & 1))
 			continue;
@@ -182,12 +183,12 @@ static struct rawpmu_tenant *place_reference(struct rawpmu_grid_pass *row,
 }
 
 static void write_pass(struct placer *placer, int index,
-		       struct rawpmu_tenant *reference)
+		       struct rawpmu_grid_item *reference)
 {
 	struct rawpmu_placement *placement = placer->placement;
 	struct rawpmu_grid_pass *row = &placer->grid.passes[index];
 	struct rawpmu_pass *pass = &placement->passes[index];
-	const struct rawpmu_tenant *placed;
+	const struct rawpmu_grid_item *placed;
 
 	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++)
 		pass->kernel_common_events[r] = RAWPMU_NO_SLOT;
@@ -196,7 +197,7 @@ static void write_pass(struct placer *placer, int index,
 	pass->common_events[RAWPMU_COMMON_REF_CYCLES] =
 		placed ? slot_of(&placer->grid, placed) : RAWPMU_NO_SLOT;
 	for (int r = 0; r < RAWPMU_GRID_COMMON_EVENTS; r++) {
-		struct rawpmu_tenant *common_event = &row->common_events[r];
+		struct rawpmu_grid_item *common_event = &row->common_events[r];
 
 		pass->common_events[r] = RAWPMU_NO_SLOT;
 		if (!common_event->need->counters)
@@ -221,14 +222,15 @@ static void write_pass(struct placer *placer, int index,
 				};
 }
 
-static const struct rawpmu_tenant *tenant_at(const struct placer *placer,
-					     size_t need)
+static const struct rawpmu_grid_item *item_at(const struct placer *placer,
+					      size_t need)
 {
 	const struct rawpmu_grid_pass *row = placer->grid.passes;
-	int index = placer->tenant_of[need], common_event = CARRIED(index);
+	int index = placer->item_of[need],
+	    common_event = AS_COMMON_EVENT(index);
 
 	if (index >= 0)
-		return &placer->grid.tenants[index];
+		return &placer->grid.items[index];
 	/* passes_for_common_events() has made sure that there is such a pass. */
 	while (row->common_events[common_event].need !=
 	       &placer->placement->common_events[common_event])
@@ -240,14 +242,14 @@ static enum rawpmu_status place(struct placer *placer,
 				struct rawpmu_error *error)
 {
 	struct rawpmu_placement *placement = placer->placement;
-	struct rawpmu_tenant reference = {
+	struct rawpmu_grid_item reference = {
 		.need = &placement->common_events[RAWPMU_COMMON_REF_CYCLES]
 	};
 
 	for (size_t i = 0; i < placement->count; i++)
 		if (placement->needs[i].counters)
-			placer->tenant_of[i] =
-				tenant_for(placer, &placement->needs[i]);
+			placer->item_of[i] =
+				item_for(placer, &placement->needs[i]);
 	if (!fill_fewest_passes(placer))
 		return rawpmu_fail(
 			error,
@@ -261,13 +263,13 @@ static enum rawpmu_status place(struct placer *placer,
 	for (int p = 0; p < placer->grid.pass_count; p++)
 		write_pass(placer, p, &reference);
 	for (size_t i = 0; i < placement->count; i++) {
-		const struct rawpmu_tenant *tenant;
+		const struct rawpmu_grid_item *item;
 
 		if (!placement->needs[i].counters)
 			continue;
-		tenant = tenant_at(placer, i);
-		placement->positions[i].pass = tenant->pass;
-		placement->positions[i].slot = slot_of(&placer->grid, tenant);
+		item = item_at(placer, i);
+		placement->positions[i].pass = item->pass;
+		placement->positions[i].slot = slot_of(&placer->grid, item);
 	}
 	return RAWPMU_OK;
 }
@@ -279,23 +281,23 @@ enum rawpmu_status rawpmu_place(struct rawpmu_placement *placement,
 	struct placer placer = {
 		.placement = placement,
 		.merged = calloc(room, sizeof(*placer.merged)),
-		.tenant_of = calloc(room, sizeof(*placer.tenant_of)),
+		.item_of = calloc(room, sizeof(*placer.item_of)),
 		.grid.placement = placement,
-		.grid.tenants = calloc(room, sizeof(*placer.grid.tenants)),
-		.grid.offcore = calloc(room, sizeof(struct rawpmu_tenant *)),
+		.grid.items = calloc(room, sizeof(*placer.grid.items)),
+		.grid.offcore = calloc(room, sizeof(struct rawpmu_grid_item *)),
 		.grid.passes = calloc(room, sizeof(*placer.grid.passes)),
 	};
 	enum rawpmu_status status;
 
 	placement->passes = NULL;
-	if (placer.merged && placer.tenant_of && placer.grid.tenants &&
+	if (placer.merged && placer.item_of && placer.grid.items &&
 	    placer.grid.offcore && placer.grid.passes)
 		status = place(&placer, error);
 	else
 		status = rawpmu_no_memory(error);
 	free(placer.merged);
-	free(placer.tenant_of);
-	free(placer.grid.tenants);
+	free(placer.item_of);
+	free(placer.grid.items);
 	free(placer.grid.offcore);
 	free(placer.grid.passes);
 	return status;

@@ -78,7 +78,7 @@ rawpmu_selection_warn_of_tsx(struct rawpmu_selection *selection,
 	return RAWPMU_OK;
 }
 
-static void spare(struct rawpmu_need *need, uint64_t counters)
+static void avoid_counters(struct rawpmu_need *need, uint64_t counters)
 {
 	if (need->merged)
 		counters |= counters >> 1;
@@ -104,12 +104,14 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 	for (size_t i = 0; !status && i < selection->count; i++) {
 		if (!selection->events[i].refusal)
 			needs[i] = selection->events[i].need;
-		spare(&needs[i], selection->spared);
+		avoid_counters(&needs[i], selection->reserved);
 	}
 	choose_common_events(&placement, cpu);
 	for (int r = 0; r < RAWPMU_COMMON_REF_CYCLES; r++) {
-		spare(&placement.common_events[r], selection->spared);
-		spare(&placement.displaced_common_events[r], selection->spared);
+		avoid_counters(&placement.common_events[r],
+			       selection->reserved);
+		avoid_counters(&placement.displaced_common_events[r],
+			       selection->reserved);
 	}
 	if (!status)
 		status = rawpmu_place(&placement, error);
@@ -218,7 +220,7 @@ static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
 
 	/* With no event left, common events keep the one pass from being empty. */
 	if ((choice->no_common_events || choice->split) && selection->count) {
-		if (rawpmu_selection_pack(selection, choice->split, error))
+		if (rawpmu_selection_first_fit(selection, choice->split, error))
 			return error->status;
 		/* Nobody asked for those of the defaults that do not fit. */
 		if (choice->one_pass && !choice->list && !choice->file)
@@ -229,7 +231,8 @@ static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
 			return rawpmu_selection_warn_of_tsx(selection, error);
 	}
 	if (choice->kernel_counter && (candidates & (candidates - 1)))
-		selection->spared = 1ULL << (63 - __builtin_clzll(candidates));
+		selection->reserved = 1ULL
+				      << (63 - __builtin_clzll(candidates));
 	return rawpmu_selection_place(selection, error);
 }
 

@@ -250,9 +250,9 @@ static enum rawpmu_unit find_elsewhere(const struct rawpmu_target *target,
 	return RAWPMU_UNIT_ANY;
 }
 
-static enum rawpmu_status note_absent(struct rawpmu_selection *selection,
-				      const char *text, const char *label,
-				      struct rawpmu_error *error)
+static enum rawpmu_status add_absent(struct rawpmu_selection *selection,
+				     const char *text, const char *label,
+				     struct rawpmu_error *error)
 {
 	size_t count = selection->absent_count;
 	struct rawpmu_spec spec;
@@ -294,7 +294,7 @@ enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
 	if (unit == RAWPMU_UNIT_ANY)
 		return status;
 	if (selection->skip_absent)
-		return note_absent(selection, text, label, error);
+		return add_absent(selection, text, label, error);
 	return rawpmu_error_prefix(error,
 				   "only the %s have this event, not the %s",
 				   core_types[unit],

@@ -25,7 +25,7 @@ struct rawpmu_selection {
 	bool skip_absent; /* what only another core type has goes in `absent` */
 	char **absent; /* ends with NULL; NULL until the first */
 	size_t absent_count;
-	uint64_t spared; /* counters that only events with no other may have */
+	uint64_t reserved; /* counters that only events with no other may have */
 	struct rawpmu_event *events;
 	size_t count, capacity;
 	struct rawpmu_pass *passes; /* once placed */
@@ -59,9 +59,9 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
  * The same with no common events, for commands: the first pass gets all that fits, in
  * the order asked for. With `split`, an event's rings get a counter each.
  */
-enum rawpmu_status rawpmu_selection_pack(struct rawpmu_selection *selection,
-					 bool split,
-					 struct rawpmu_error *error);
+enum rawpmu_status
+rawpmu_selection_first_fit(struct rawpmu_selection *selection, bool split,
+			   struct rawpmu_error *error);
 /* Once placed. */
 enum rawpmu_status
 rawpmu_selection_warn_of_tsx(struct rawpmu_selection *selection,

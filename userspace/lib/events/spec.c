@@ -103,11 +103,11 @@ static enum rawpmu_status refuse_modifier(const struct parser *parser,
 static enum rawpmu_status set_field(struct parser *parser, const char *name,
 				    uint64_t mask, uint64_t value)
 {
-	unsigned long long most = rawpmu_field_get(mask, mask);
+	unsigned long long max = rawpmu_field_get(mask, mask);
 
-	if (value > most)
+	if (value > max)
 		return rawpmu_bad_input(parser->error, "%s is at most %#llx",
-					name, most);
+					name, max);
 	if (parser->spec->given & mask)
 		return rawpmu_bad_input(parser->error, "%s is given twice",
 					name);

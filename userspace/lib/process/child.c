@@ -20,7 +20,7 @@
 #define KILL_REPEAT_MS 20
 
 /* From the reaper or the child. We send single bytes: "start", then "end all". */
-struct news {
+struct message {
 	enum {
 		READY, /* the pid */
 		CANNOT_PIN, /* these three: errno */
@@ -31,16 +31,16 @@ struct news {
 	int value;
 };
 
-static void tell(int socket, int kind, int value)
+static void send_message(int socket, int kind, int value)
 {
-	const struct news news = { kind, value };
+	const struct message message = { kind, value };
 
-	send(socket, &news, sizeof(news), MSG_NOSIGNAL);
+	send(socket, &message, sizeof(message), MSG_NOSIGNAL);
 }
 
 static _Noreturn void give_up(int socket, int kind)
 {
-	tell(socket, kind, errno);
+	send_message(socket, kind, errno);
 	_exit(EXIT_FAILURE);
 }
 
@@ -62,7 +62,7 @@ static _Noreturn void become_child(const struct rawpmu_launch *launch,
 	if (launch->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 
-	tell(socket, READY, getpid());
+	send_message(socket, READY, getpid());
 	if (recv(socket, &start, 1, 0) != 1)
 		_exit(EXIT_FAILURE);
 	sigprocmask(SIG_SETMASK, mask, NULL);
@@ -95,7 +95,7 @@ static _Noreturn void become_reaper(const struct rawpmu_launch *launch,
 	do {
 		reaped = wait(&outcome);
 	} while (reaped > 0 && reaped != pid);
-	tell(0, ENDED, outcome);
+	send_message(0, ENDED, outcome);
 	/* Otherwise what it left behind is meant to live on. */
 	if (recv(0, &end_all, 1, 0) == 1)
 		while (wait(NULL) > 0)
@@ -103,16 +103,16 @@ static _Noreturn void become_reaper(const struct rawpmu_launch *launch,
 	_exit(EXIT_SUCCESS);
 }
 
-static bool hear(struct rawpmu_child *child, struct news *news)
+static bool receive_message(struct rawpmu_child *child, struct message *message)
 {
-	if (TEMP_FAILURE_RETRY(recv(child->socket, news, sizeof(*news), 0)) !=
-	    sizeof(*news))
-		*news = (struct news){ ENDED, SIGKILL };
-	if (news->kind == CANNOT_EXEC)
-		child->exec_errno = news->value;
-	if (news->kind == ENDED) {
+	if (TEMP_FAILURE_RETRY(recv(child->socket, message, sizeof(*message),
+				    0)) != sizeof(*message))
+		*message = (struct message){ ENDED, SIGKILL };
+	if (message->kind == CANNOT_EXEC)
+		child->exec_errno = message->value;
+	if (message->kind == ENDED) {
 		child->ended = true;
-		child->outcome = news->value;
+		child->outcome = message->value;
 	}
 	return child->ended;
 }
@@ -122,7 +122,7 @@ enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
 				       struct rawpmu_error *error)
 {
 	char **environment = rawpmu_environment_with(launch->variable);
-	struct news news;
+	struct message message;
 	int ends[2];
 
 	if (!environment ||
@@ -135,25 +135,25 @@ enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
 					.reaper = fork() };
 	if (!child->reaper)
 		become_reaper(launch, environment, ends[1]);
-	news = (struct news){ CANNOT_EXEC, errno };
+	message = (struct message){ CANNOT_EXEC, errno };
 	free(environment);
 	close(ends[1]);
 	if (child->reaper > 0)
-		hear(child, &news);
-	child->pid = news.value;
-	if (news.kind == READY)
+		receive_message(child, &message);
+	child->pid = message.value;
+	if (message.kind == READY)
 		return RAWPMU_OK;
 
 	shutdown(child->socket, SHUT_WR);
 	if (child->reaper > 0)
 		TEMP_FAILURE_RETRY(waitpid(child->reaper, NULL, 0));
 	close(child->socket);
-	errno = news.kind == ENDED ? EINTR : news.value;
-	if (news.kind == CANNOT_PIN)
+	errno = message.kind == ENDED ? EINTR : message.value;
+	if (message.kind == CANNOT_PIN)
 		return rawpmu_fail(
 			error,
 			"cannot move a process to the measured CPU (%m); is it outside this process's cpuset?");
-	if (news.kind == CANNOT_FIX_ADDRESSES)
+	if (message.kind == CANNOT_FIX_ADDRESSES)
 		return rawpmu_fail(error,
 				   "--no-aslr is refused: personality(): %m");
 	return rawpmu_fail(error, "cannot start a process: %m");
@@ -167,10 +167,10 @@ void rawpmu_child_start(struct rawpmu_child *child)
 bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds)
 {
 	struct pollfd socket = { .fd = child->socket, .events = POLLIN };
-	struct news news;
+	struct message message;
 
 	while (!child->ended && poll(&socket, 1, milliseconds) > 0)
-		hear(child, &news);
+		receive_message(child, &message);
 	return child->ended;
 }
 
@@ -178,18 +178,18 @@ bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds)
 static void end_descendants(struct rawpmu_child *child)
 {
 	struct pollfd hang_up = { .fd = child->socket };
-	int patience = GRACE_MS;
+	int timeout_ms = GRACE_MS;
 
 	rawpmu_descendants_signal(child->reaper, SIGTERM);
 	send(child->socket, "", 1, MSG_NOSIGNAL);
-	for (int tries = 0; poll(&hang_up, 1, patience) <= 0; tries++) {
+	for (int tries = 0; poll(&hang_up, 1, timeout_ms) <= 0; tries++) {
 		/* Both are for a kernel that lists no children in /proc. */
 		if (!rawpmu_child_wait(child, 0))
 			kill(child->pid, SIGKILL);
 		if (tries == GRACE_MS / KILL_REPEAT_MS)
 			kill(child->reaper, SIGKILL);
 		rawpmu_descendants_signal(child->reaper, SIGKILL);
-		patience = KILL_REPEAT_MS;
+		timeout_ms = KILL_REPEAT_MS;
 	}
 	rawpmu_child_wait(child, 0);
 }

@@ -47,7 +47,7 @@ static void await_release(void)
 		poll(NULL, 0, RELEASE_POLL_MS);
 }
 
-static _Noreturn void guard(int socket, int lock)
+static _Noreturn void run_restorer(int socket, int lock)
 {
 	struct setting settings[MAX_SETTINGS];
 	bool restored = true;
@@ -71,7 +71,7 @@ static _Noreturn void guard(int socket, int lock)
  * Out of reach of what kills the owner: its signals, its process group and its
  * name. Forking twice also leaves the caller no child to be surprised by.
  */
-static _Noreturn void detach_and_guard(int socket, int lock)
+static _Noreturn void detach_and_restore(int socket, int lock)
 {
 	pid_t restorer;
 	sigset_t all;
@@ -82,7 +82,7 @@ static _Noreturn void detach_and_guard(int socket, int lock)
 	prctl(PR_SET_NAME, "pmu-guardian");
 	restorer = fork();
 	if (!restorer)
-		guard(socket, lock);
+		run_restorer(socket, lock);
 	_exit(restorer < 0);
 }
 
@@ -95,7 +95,7 @@ static bool start(struct rawpmu_restorer *restorer)
 		return false;
 	child = fork();
 	if (!child)
-		detach_and_guard(ends[1], restorer->lock);
+		detach_and_restore(ends[1], restorer->lock);
 	close(ends[1]);
 	if (child < 0) {
 		close(ends[0]);

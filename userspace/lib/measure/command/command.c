@@ -7,12 +7,12 @@
 #include "lib/base/seconds.h"
 #include "lib/process/descendants.h"
 
-#define FIRST_LOOK_SECONDS 0.01
-#define LONGEST_LOOK_SECONDS 0.1
+#define FIRST_POLL_SECONDS 0.01
+#define LONGEST_POLL_SECONDS 0.1
 /* The terminal has sent it the same Ctrl-C, which it may need time to obey. */
 #define INTERRUPT_GRACE_SECONDS 1.0
 /* A shell and its child are both runnable for a moment; that is no squeeze. */
-#define SQUEEZED_LOOKS 3
+#define MIN_OVERLOADED_POLLS 3
 
 enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command,
 					 struct rawpmu_job *job,
@@ -22,7 +22,7 @@ enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command,
 	*command = (struct rawpmu_command){ .job = job,
 					    .cpu_count = rawpmu_cpus_count(
 						    launch.cpus),
-					    .next_look = FIRST_LOOK_SECONDS,
+					    .next_poll = FIRST_POLL_SECONDS,
 					    .interrupted_at = INFINITY };
 	launch.argv = job->request.command;
 	launch.no_aslr = job->request.no_aslr;
@@ -37,16 +37,16 @@ void rawpmu_command_start(struct rawpmu_command *command)
 	rawpmu_child_start(&command->child);
 }
 
-static void look(struct rawpmu_command *command, double now)
+static void poll_threads(struct rawpmu_command *command, double now)
 {
 	unsigned int runnable =
 		rawpmu_descendants_runnable(command->child.reaper);
 
-	command->looks++;
-	command->squeezed_looks += runnable > command->cpu_count;
-	if (runnable > command->most_runnable)
-		command->most_runnable = runnable;
-	command->next_look = now + fmin(now, LONGEST_LOOK_SECONDS);
+	command->polls++;
+	command->overloaded_polls += runnable > command->cpu_count;
+	if (runnable > command->max_runnable)
+		command->max_runnable = runnable;
+	command->next_poll = now + fmin(now, LONGEST_POLL_SECONDS);
 }
 
 bool rawpmu_command_wait(struct rawpmu_command *command, double seconds)
@@ -68,9 +68,9 @@ bool rawpmu_command_wait(struct rawpmu_command *command, double seconds)
 			return false;
 		if (now >= seconds)
 			return true;
-		if (now >= command->next_look)
-			look(command, now);
-		wake = fmin(fmin(seconds, duration), command->next_look);
+		if (now >= command->next_poll)
+			poll_threads(command, now);
+		wake = fmin(fmin(seconds, duration), command->next_poll);
 		rawpmu_child_wait(&command->child,
 				  (int)ceil(fmax(wake - (rawpmu_seconds() -
 							 command->start),
@@ -99,13 +99,13 @@ enum rawpmu_status rawpmu_command_finish(struct rawpmu_command *command,
 		    "the command failed with status %d, and these are the counts up to then",
 		    result->exit_status))
 		return error->status;
-	if (command->squeezed_looks < SQUEEZED_LOOKS ||
-	    command->squeezed_looks < command->looks / 10)
+	if (command->overloaded_polls < MIN_OVERLOADED_POLLS ||
+	    command->overloaded_polls < command->polls / 10)
 		return RAWPMU_OK;
 	return rawpmu_result_warn(
 		result, error,
 		"pinning squeezes the command: up to %u threads wanted to run on %u %s%s",
-		command->most_runnable, command->cpu_count,
+		command->max_runnable, command->cpu_count,
 		command->cpu_count == 1 ? "CPU" : "CPUs",
 		command->job->request.regions ?
 			", and a region counts any that preempt it" :

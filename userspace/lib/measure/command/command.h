@@ -10,8 +10,8 @@ struct rawpmu_command {
 	struct rawpmu_job *job;
 	struct rawpmu_child child;
 	unsigned int cpu_count;
-	double start, next_look, interrupted_at;
-	unsigned int looks, squeezed_looks, most_runnable;
+	double start, next_poll, interrupted_at;
+	unsigned int polls, overloaded_polls, max_runnable;
 };
 
 /* `launch` has only its CPUs, variable and descriptors. It must then be finished. */

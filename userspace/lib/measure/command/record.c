@@ -18,8 +18,8 @@ struct recording {
 	size_t first_part, known_count;
 	struct known_region {
 		char name[RAWPMU_REGION_NAME_SIZE];
-		bool spoilt;
-	} known[RAWPMU_REGION_MOST]; /* in the order of their parts */
+		bool overlapped;
+	} known[RAWPMU_REGION_MAX]; /* in the order of their parts */
 };
 
 static enum rawpmu_status
@@ -72,8 +72,8 @@ static enum rawpmu_status collect_region(struct recording *recording,
 	while (known < recording->known + recording->known_count &&
 	       strcmp(known->name, found.name) != 0)
 		known++;
-	if (known == recording->known + RAWPMU_REGION_MOST) {
-		regions->table->turned_away++;
+	if (known == recording->known + RAWPMU_REGION_MAX) {
+		regions->table->over_limit++;
 		return RAWPMU_OK;
 	}
 	if (known == recording->known + recording->known_count) {
@@ -92,8 +92,8 @@ static enum rawpmu_status collect_region(struct recording *recording,
 				recording->flags, job,
 				&series[RAWPMU_ROLE_BODY], error))
 		return error->status;
-	known->spoilt |= entry->overlaps != 0;
-	for (size_t i = 0; known->spoilt && i < part->plan.pass_count; i++)
+	known->overlapped |= entry->overlaps != 0;
+	for (size_t i = 0; known->overlapped && i < part->plan.pass_count; i++)
 		part->passes[i].series[RAWPMU_ROLE_BODY].count = 0;
 	return RAWPMU_OK;
 }
@@ -102,15 +102,15 @@ static enum rawpmu_status collect(struct recording *recording,
 				  const struct rawpmu_regions *regions,
 				  struct rawpmu_error *error)
 {
-	for (size_t i = 1; i <= RAWPMU_REGION_MOST; i++)
+	for (size_t i = 1; i <= RAWPMU_REGION_MAX; i++)
 		if (regions->table->entries[i].key &&
 		    collect_region(recording, regions, i, error))
 			return error->status;
-	if (!regions->table->turned_away)
+	if (!regions->table->over_limit)
 		return RAWPMU_OK;
 	return rawpmu_result_warn(recording->job->result, error,
 				  "only the first %d regions are recorded",
-				  RAWPMU_REGION_MOST);
+				  RAWPMU_REGION_MAX);
 }
 
 static enum rawpmu_status count_program(struct recording *recording,

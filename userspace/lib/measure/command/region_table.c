@@ -49,7 +49,7 @@ static void fill_table(struct rawpmu_regions *regions,
 	for (uint32_t i = 0; i < table->count; i++)
 		table->indexes[RAWPMU_REGION_COUNTERS - table->count + i] =
 			rawpmu_rdpmc_index(&pass->set.counters[i]);
-	for (size_t i = 0; i <= RAWPMU_REGION_MOST; i++) {
+	for (size_t i = 0; i <= RAWPMU_REGION_MAX; i++) {
 		table->entries[i].offset = offset_of(regions, i);
 		table->entries[i].capacity = capacity_of(regions, i);
 	}
@@ -74,7 +74,7 @@ enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
 	regions->capacity = capacity;
 	regions->buffer_size = roundup(
 		MAX(capacity, EMPTY_SAMPLES) * sample_size, RAWPMU_REGION_PAGE);
-	regions->size = offset_of(regions, RAWPMU_REGION_MOST + 1);
+	regions->size = offset_of(regions, RAWPMU_REGION_MAX + 1);
 	if (regions->buffer_size / RAWPMU_REGION_PAGE >
 	    (size_t)sysconf(_SC_PHYS_PAGES) / 4)
 		return rawpmu_fail(

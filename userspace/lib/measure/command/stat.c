@@ -11,7 +11,7 @@
 #include "lib/device/counting.h"
 
 /* Below either, other tasks' time may be the rounding of /proc/stat. */
-#define NOTABLE_SECONDS_A_CPU 0.03
+#define NOTABLE_SECONDS_PER_CPU 0.03
 #define NOTABLE_FRACTION 0.05
 
 /* Each part is a measured CPU. */
@@ -203,8 +203,8 @@ static enum rawpmu_status run_once(struct counting *counting,
 	return RAWPMU_OK;
 }
 
-static enum rawpmu_status judge_other_tasks(struct rawpmu_job *job,
-					    struct rawpmu_error *error)
+static enum rawpmu_status warn_of_other_tasks(struct rawpmu_job *job,
+					      struct rawpmu_error *error)
 {
 	struct rawpmu_command_totals *totals = &job->result->command;
 	double cpus = rawpmu_cpus_count(&job->measured);
@@ -212,7 +212,7 @@ static enum rawpmu_status judge_other_tasks(struct rawpmu_job *job,
 	totals->other_tasks_seconds =
 		fmax(round(totals->other_tasks_seconds * 100) / 100, 0);
 	if (totals->other_tasks_seconds <=
-		    NOTABLE_SECONDS_A_CPU * cpus * sqrt((double)job->done) ||
+		    NOTABLE_SECONDS_PER_CPU * cpus * sqrt((double)job->done) ||
 	    totals->other_tasks_seconds <=
 		    NOTABLE_FRACTION *
 			    (totals->user_seconds + totals->kernel_seconds))
@@ -238,7 +238,7 @@ static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,
 			if (run_once(counting, error))
 				return error->status;
 	job->result->launches = counting->launch;
-	return judge_other_tasks(job, error);
+	return warn_of_other_tasks(job, error);
 }
 
 enum rawpmu_status rawpmu_measure_command(struct rawpmu_job *job,

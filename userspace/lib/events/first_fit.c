@@ -85,9 +85,9 @@ static void decide_split(struct trial *trial, struct rawpmu_event *event)
 	event->split = event->split && try_event(trial, event);
 }
 
-static void note_common_events(struct rawpmu_pass *pass,
-			       const struct rawpmu_event *event,
-			       const struct rawpmu_info *cpu)
+static void record_common_events(struct rawpmu_pass *pass,
+				 const struct rawpmu_event *event,
+				 const struct rawpmu_info *cpu)
 {
 	for (int r = 0; r < RAWPMU_COMMON_EVENTS; r++) {
 		if (!counts_generic(&event->need, &rawpmu_generics[r], cpu))
@@ -121,14 +121,15 @@ static size_t fill_pass(struct rawpmu_selection *selection, struct trial *trial)
 		e->position.slot = trial->positions[need++].slot;
 		if (e->split)
 			e->kernel_slot = trial->positions[need++].slot;
-		note_common_events(&trial->pass, e, trial->cpu);
+		record_common_events(&trial->pass, e, trial->cpu);
 	}
 	selection->passes[selection->pass_count++] = trial->pass;
 	return taken;
 }
 
-enum rawpmu_status rawpmu_selection_pack(struct rawpmu_selection *selection,
-					 bool split, struct rawpmu_error *error)
+enum rawpmu_status
+rawpmu_selection_first_fit(struct rawpmu_selection *selection, bool split,
+			   struct rawpmu_error *error)
 {
 	size_t left = selection->count, taken = 1;
 	struct trial trial = {
