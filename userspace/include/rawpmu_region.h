@@ -42,7 +42,10 @@
 #define RAWPMU_BEGIN(name) RAWPMU_REGION_OPEN(rawpmu_region_named_##name)
 #define RAWPMU_END(name) RAWPMU_REGION_CLOSE(rawpmu_region_named_##name)
 
-/* The compiler must have this variable's value here, and then forget it. */
+/*
+ * RAWPMU_KEEP() makes the compiler compute a variable by this point, and assume
+ * nothing about its value afterwards.
+ */
 #ifdef __clang__
 #define RAWPMU_REGION_ANYWHERE "+r,m"
 #else
@@ -76,7 +79,7 @@ struct rawpmu_region_entry {
 	uint64_t offset, capacity; /* of its samples in the file */
 	uint64_t ended; /* may exceed the capacity */
 	uint64_t unpaired; /* marks that lacked their other half */
-	uint64_t overlaps; /* of threads */
+	uint64_t overlaps; /* times that two threads were in it at once */
 	uint64_t unmapped; /* processes that could not map the samples */
 	char name[RAWPMU_REGION_NAME_SIZE];
 };
@@ -91,17 +94,17 @@ struct rawpmu_region_table {
 	uint32_t indexes[RAWPMU_REGION_COUNTERS]; /* for RDPMC; the last `count` */
 	uint64_t over_limit; /* regions past the limit */
 	struct rawpmu_region_entry
-		entries[1 + RAWPMU_REGION_MAX]; /* first, the empty one */
+		entries[1 + RAWPMU_REGION_MAX]; /* entry 0 is the empty region */
 };
 
 struct rawpmu_region {
-	uintptr_t to_span; /* from here; 0 points at itself, for no reads */
+	uintptr_t to_span; /* offset to table->span; 0 reads this zero instead */
 	struct rawpmu_region_table *table;
 	struct rawpmu_region_entry *entry;
 	uint64_t *samples;
-	uintptr_t thread; /* that is in it, or 0 */
+	uintptr_t thread; /* the thread that is in the region, or 0 */
 	uint64_t tsc, kernel_counter, flags;
-	uint64_t padding[8]; /* for displacements of 32 bits throughout */
+	uint64_t padding[8]; /* makes every displacement below 32 bits long */
 	uint32_t indexes[RAWPMU_REGION_COUNTERS];
 	uint64_t before[RAWPMU_REGION_COUNTERS], after[RAWPMU_REGION_COUNTERS];
 };
@@ -126,7 +129,10 @@ struct rawpmu_region {
 	".endr\n" \
 	"1:\tlfence"
 
-/* No output and no do-while: at -O0 they would leave a store and jumps in the window. */
+/*
+ * There is no output operand and no do-while, because at -O0 they would put a
+ * store and jumps into the window.
+ */
 #define RAWPMU_REGION_OPEN(region) __extension__({ \
 	rawpmu_region_enter(&(region)); \
 	__asm__ __volatile__(RAWPMU_REGION_READS \
@@ -137,7 +143,10 @@ struct rawpmu_region {
 		: "rax", "rcx", "rdx", "rsi", "cc", "memory"); \
 })
 
-/* The call's argument comes out of the reads, so nothing is hoisted above them. */
+/*
+ * The call's argument is an output of the reads, so that the compiler cannot
+ * move its set-up into the window.
+ */
 #define RAWPMU_REGION_CLOSE(region) __extension__({ \
 	struct rawpmu_region *rawpmu_self; \
 	__asm__ __volatile__(RAWPMU_REGION_READS \
@@ -162,8 +171,9 @@ static inline uintptr_t rawpmu_region_thread(void)
 }
 
 /*
- * Returns the kernel's instructions so far, or notes being on another CPU. A core
- * of another type may lack the counter, and RDPMC would then fault.
+ * Returns the kernel's instruction count. On any other CPU than the measured
+ * one, it flags the sample instead: a core of another type may lack the
+ * counter, and RDPMC would then fault.
  */
 static inline uint32_t
 rawpmu_region_kernel_counter(struct rawpmu_region *region)
@@ -236,7 +246,9 @@ rawpmu_region_leave(struct rawpmu_region *region)
 			       RAWPMU_REGION_COUNTERS] =
 				(region->after[i] - region->before[i]) &
 				table->mask;
-		/* Last, since batch 1 says that the sample is whole. */
+		/*
+		 * Write the batch number last: it marks the sample as complete.
+		 */
 		__atomic_store_n(&sample[2], region->flags | 1,
 				 __ATOMIC_RELEASE);
 	}
@@ -286,7 +298,10 @@ static inline void rawpmu_region_calibrate(struct rawpmu_region_table *table,
 	}
 }
 
-/* All who use one name share its entry, with no lock that a crash could leave. */
+/*
+ * Regions with the same name share an entry. The search takes no lock, which a
+ * crash could leave held.
+ */
 static inline struct rawpmu_region_entry *
 rawpmu_region_find(struct rawpmu_region_table *table, const char *name)
 {

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* For a number that is best chosen by what is measured. */
+/* Lets rawpmu choose a number to suit what is measured. */
 #define RAWPMU_AUTO UINT32_MAX
 
 #define RAWPMU_MAX_LAUNCHES 10000
@@ -50,22 +50,23 @@ struct rawpmu_request {
 	enum rawpmu_baseline baseline;
 
 	/* A command. */
-	bool regions; /* measure those that it marks, and not the whole */
+	bool regions; /* measure its marked regions, not the whole run */
 	bool rerun; /* it may run once for each pass */
 	bool no_split; /* count both rings on one counter */
-	bool output_to_stderr; /* its standard output goes there */
-	uint32_t duration_ms; /* then it is stopped; 0 for never */
+	bool output_to_stderr; /* send its standard output to stderr */
+	uint32_t duration_ms; /* stop the command after this; 0 for never */
 	uint32_t interval_ms; /* between snapshots; 0 for none */
 	FILE *interval_log; /* gets each snapshot at once; may be NULL */
 
-	/* Everything. */
+	/* For every kind of subject. */
 	const char *events; /* comma-separated; NULL for a default set */
 	const char *event_file; /* more events, one a line */
 	const char *event_dir; /* where the vendors' lists are, if unusual */
 	const char *cpus; /* such as "1,4-7"; NULL for the last P-core allowed */
 	/*
-	 * In each launch; auto: 1000. For a whole command, its runs; auto: 1.
-	 * For regions, the most that are kept of each; auto: 100,000.
+	 * Samples per launch (auto: 1,000). For a whole command, the number of
+	 * runs (auto: 1). For regions, the most that are kept of each (auto:
+	 * 100,000).
 	 */
 	uint32_t samples;
 	uint32_t launches; /* processes to start, at ring 3 */
@@ -78,7 +79,7 @@ struct rawpmu_request {
 	bool no_aslr;
 	uint32_t code_offset; /* bytes past a 64-byte boundary */
 
-	/* For the record. */
+	/* What else the result keeps. */
 	bool keep_code; /* its source and disassembly; this takes objdump */
 	char *const *command_line; /* ends with NULL; may be NULL */
 

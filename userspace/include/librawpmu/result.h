@@ -17,8 +17,8 @@ extern "C" {
 
 enum rawpmu_baseline {
 	RAWPMU_BASELINE_DEFAULT = 0, /* empty for one copy and no loop */
-	RAWPMU_BASELINE_DOUBLE = 1, /* 2U copies less U copies */
-	RAWPMU_BASELINE_EMPTY = 2, /* U copies less an empty window */
+	RAWPMU_BASELINE_DOUBLE = 1, /* 2U copies minus U copies */
+	RAWPMU_BASELINE_EMPTY = 2, /* U copies minus an empty window */
 	RAWPMU_BASELINE_NONE = 3, /* for whole commands only */
 };
 
@@ -26,12 +26,15 @@ struct rawpmu_result;
 
 void rawpmu_result_free(struct rawpmu_result *result);
 
-/* The medians of the launches, or of blocks of one launch, per copy. */
+/*
+ * The independent values behind the uncertainty: the per-copy medians of the
+ * launches, or else of blocks of the one launch.
+ */
 struct rawpmu_units {
 	uint32_t count;
 	bool are_launches;
 	double mean;
-	double error; /* the mean's standard error; NaN of a single unit */
+	double error; /* the mean's standard error; NaN for a single unit */
 };
 
 /* One event's statistics. It belongs to the result, and grows at its end. */
@@ -46,8 +49,8 @@ struct rawpmu_summary {
 	const char *label; /* of its region, CPU or varied value; or NULL */
 	unsigned int cpu;
 	double p999;
-	double median_low, median_high; /* at 95%; NaN of a single sample */
-	double user, kernel; /* medians, where a command's rings are apart */
+	double median_low, median_high; /* at 95%; NaN for a single sample */
+	double user, kernel; /* a command's medians, if counted apart */
 	struct rawpmu_units units;
 	const char *unit; /* of the figures: "events", "ns" and so on */
 	bool estimated; /* worked out from other readings, and not counted */
@@ -105,15 +108,15 @@ struct rawpmu_named_result {
 };
 
 /*
- * Sets each result against the first, as a table, JSON or CSV. Where machines
- * or settings differ, lines that say so go to `warnings`, unless it is NULL.
+ * Compares each result with the first, as a table, JSON or CSV. Differences in
+ * machines or settings are printed to `warnings`, unless it is NULL.
  */
 enum rawpmu_status
 rawpmu_compare_print(const struct rawpmu_named_result *results, size_t count,
 		     enum rawpmu_format format, FILE *out, FILE *warnings,
 		     struct rawpmu_error *error);
 
-/* What a shell would give for the measured command; 0 if there was none. */
+/* Returns the measured command's exit status as a shell would, or else 0. */
 int rawpmu_result_exit_status(const struct rawpmu_result *result);
 
 #ifdef __cplusplus

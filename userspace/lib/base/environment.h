@@ -3,8 +3,9 @@
 #define RAWPMU_LIB_BASE_ENVIRONMENT_H
 
 /*
- * For exec: ours, with NAME=VALUE set if it is not NULL. It is made before the
- * fork, where setenv() is not safe. Free only the array.
+ * Returns a copy of our environment for exec, with `variable` (NAME=VALUE, or
+ * NULL) set. Call it before the fork, since setenv() is not safe after it. Free
+ * only the array.
  */
 char **rawpmu_environment_with(char *variable);
 

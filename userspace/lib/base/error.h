@@ -8,7 +8,7 @@ void rawpmu_set_error(struct rawpmu_error *error, enum rawpmu_status status,
 		      const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* Macros, so that static analysis sees the status. Formats may use %m. */
+/* These are macros so that static analysis sees the status. %m is allowed. */
 #define rawpmu_fail(error, ...) \
 	(rawpmu_set_error(error, RAWPMU_FAILED, __VA_ARGS__), RAWPMU_FAILED)
 #define rawpmu_bad_input(error, ...)                             \

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-/* A JSON string of users' bytes, less any that are not UTF-8; null for NULL. */
+/* Returns a JSON string without any invalid UTF-8, or JSON null for NULL. */
 json_t *rawpmu_json_text(const char *bytes);
 
 #endif

@@ -13,17 +13,17 @@
 
 #include "json_text.h"
 
-/* null for NaN. */
+/* Returns JSON null for NaN. */
 json_t *rawpmu_json_real(double value);
 json_t *rawpmu_json_count(bool known, uint64_t value);
-/* A new reference; null for NULL. */
+/* Returns a new reference, or JSON null for NULL. */
 json_t *rawpmu_json_share(json_t *value);
 
 /* These take over both references, and return the container. */
 json_t *rawpmu_json_append(json_t *array, json_t *item);
 json_t *rawpmu_json_set(json_t *object, const char *key, json_t *value);
 
-/* Prints a document for people and scripts, and drops it. False for NULL. */
+/* Prints an indented document and drops its reference. False for NULL. */
 bool rawpmu_json_print(json_t *document, FILE *out);
 
 #endif

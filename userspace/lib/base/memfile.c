@@ -13,7 +13,7 @@ enum rawpmu_status rawpmu_memfile_create(struct rawpmu_memfile *file,
 					 struct rawpmu_error *error)
 {
 	int low = memfd_create("rawpmu", MFD_CLOEXEC);
-	/* So that it cannot clash with a child's standard files. */
+	/* Keep the descriptor clear of a child's stdin, stdout and stderr. */
 	int fd = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 
 	if (low >= 0)

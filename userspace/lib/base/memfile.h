@@ -5,10 +5,10 @@
 
 #include <librawpmu.h>
 
-/* Zeros are no file. */
+/* A zeroed struct means that there is no file. */
 struct rawpmu_memfile {
 	int fd; /* above 2, and closed on exec */
-	char path[32]; /* good in any process that inherits `fd` */
+	char path[32]; /* valid in any process that inherits `fd` */
 };
 
 enum rawpmu_status rawpmu_memfile_create(struct rawpmu_memfile *file,
@@ -17,7 +17,9 @@ enum rawpmu_status rawpmu_memfile_create(struct rawpmu_memfile *file,
 void rawpmu_memfile_close(struct rawpmu_memfile *file);
 /* Keeps the file open across exec. Safe in the child of a threaded program. */
 void rawpmu_memfile_keep_on_exec(const struct rawpmu_memfile *file);
-/* The contents, on the heap and with a NUL; or NULL. `length` is optional. */
+/*
+ * Returns the contents on the heap, with a NUL; or NULL. `length` is optional.
+ */
 char *rawpmu_memfile_read(const struct rawpmu_memfile *file, size_t *length);
 
 #endif

@@ -13,7 +13,7 @@
 #include "error.h"
 
 struct target {
-	char path[PATH_MAX]; /* past any symbolic link */
+	char path[PATH_MAX]; /* with symbolic links resolved */
 	char temporary[PATH_MAX + 32];
 	struct stat old;
 	bool exists;
@@ -30,7 +30,9 @@ static bool find_target(const char *path, struct target *target)
 		errno = EISDIR;
 		return false;
 	}
-	/* A rename would get past a file's own protection. */
+	/*
+	 * A rename would overwrite a read-only file, so check its permissions.
+	 */
 	if (target->exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS))
 		return false;
 	if (target->exists && S_ISREG(target->old.st_mode))
@@ -61,7 +63,9 @@ static int open_temporary(struct target *target)
 		  0666);
 	if (fd < 0)
 		target->temporary[0] = '\0';
-	/* As far as it is allowed, the new file is like the one it replaces. */
+	/*
+	 * Give the new file the old one's owner and mode, if that is allowed.
+	 */
 	else if (target->exists)
 		(void)!(fchown(fd, target->old.st_uid, target->old.st_gid) |
 			fchmod(fd, target->old.st_mode & ACCESSPERMS));

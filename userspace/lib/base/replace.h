@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Writes a file beside its target and renames it, so a reader sees the old or the new. */
+/* Replaces a file atomically, by writing a temporary file and renaming it. */
 #ifndef RAWPMU_LIB_BASE_REPLACE_H
 #define RAWPMU_LIB_BASE_REPLACE_H
 

@@ -54,7 +54,7 @@ enum rawpmu_status rawpmu_assemble(const char *source, const char *name,
 				   struct rawpmu_memfile *object,
 				   struct rawpmu_error *error)
 {
-	/* A warning, such as for a truncated constant, means other code. */
+	/* Warnings are fatal: a truncated constant would measure other code. */
 	struct rawpmu_tool_call as = {
 		.argv = RAWPMU_WORDS("as", "--64", "--fatal-warnings", "-o",
 				     object->path),

@@ -7,7 +7,7 @@
 
 #include "lib/base/error.h"
 
-/* No source gives no bytes. */
+/* A NULL source leaves `bytes` empty. */
 static enum rawpmu_status assemble(const char *source, const char *name,
 				   const struct rawpmu_build *build,
 				   struct rawpmu_bytes *bytes,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From what the user gave to machine code. */
+/* Turns the user's assembly, C or object file into machine code. */
 #ifndef RAWPMU_LIB_CODE_CODE_H
 #define RAWPMU_LIB_CODE_CODE_H
 
@@ -17,12 +17,14 @@ struct rawpmu_definition {
 	const char *name, *value;
 };
 
-/* What one value of --vary makes of the request's code. Starts as zeros. */
+/* The request's code, built for one value of --vary. Start with zeros. */
 struct rawpmu_build {
 	struct rawpmu_definition definition;
 	struct rawpmu_bytes init, body, partner;
 
-	/* For C. At ring 3, `linked` is a shared object. */
+	/*
+	 * The rest is for C functions. At ring 3, `linked` is a shared object.
+	 */
 	struct rawpmu_memfile object, linked;
 	uint64_t function, setup_function; /* addresses in `linked`, or 0 */
 	char *flags; /* the compiler's */
@@ -76,7 +78,7 @@ enum rawpmu_status rawpmu_linked_load(const struct rawpmu_request *request,
 bool rawpmu_linked_name(const struct rawpmu_build *build, uint64_t address,
 			char *text, size_t size);
 
-/* listing.c: a part's `code`. */
+/* listing.c: the source, bytes and disassembly that a result keeps. */
 enum rawpmu_status rawpmu_listing(const struct rawpmu_request *request,
 				  const struct rawpmu_bytes *source,
 				  const struct rawpmu_build *build,

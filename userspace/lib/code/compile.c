@@ -101,7 +101,7 @@ static enum rawpmu_status call_cc(const struct words *words,
 	return status;
 }
 
-/* From the line of the first error on, since warnings may fill the message. */
+/* Quotes cc from its first error on, since warnings could fill the message. */
 static enum rawpmu_status quote_cc(const char *path, const char *verb,
 				   const char *printed,
 				   struct rawpmu_error *error)
@@ -135,8 +135,9 @@ static void record_flags(const struct words *words, struct rawpmu_build *build)
 }
 
 /*
- * The user's file is included ahead of this text, which has the compiler check
- * that the functions exist and take no arguments, and keep them even if static.
+ * Returns C text to compile after the user's file. It makes the compiler check
+ * that the functions exist and take no arguments, and keep them even if they
+ * are static.
  */
 static char *roots_of(const struct rawpmu_request *request)
 {

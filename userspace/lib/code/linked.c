@@ -11,7 +11,7 @@
 #include "lib/base/error.h"
 
 #define OPCODE_RET 0xc3
-/* Enough to return a constant, and too little to touch memory. */
+/* A function this short can return a constant, but can do no real work. */
 #define TRIVIAL_FUNCTION_SIZE 6
 
 struct linked {
@@ -38,7 +38,10 @@ static struct linked open_linked(const struct rawpmu_build *build)
 	return linked;
 }
 
-/* The name of the symbol at `index`, if that is one that can be called; or "". */
+/*
+ * Returns the name of symbol `index`, "" if it cannot be called, or NULL past
+ * the last symbol.
+ */
 static const char *function_at(const struct linked *linked, int index,
 			       GElf_Sym *symbol)
 {
@@ -149,7 +152,7 @@ static enum rawpmu_status load_section(Elf_Scn *section, const char *path,
 	if (offset > limit || header.sh_size > limit - offset)
 		return rawpmu_bad_input(
 			error,
-			"the %s of %s exceed the module's room of %" PRIu64
+			"the %s of %s exceed the module's limit of %" PRIu64
 			" KiB; pass --ring 3, or build the module with a larger %s",
 			writable ? "variables" : "code and constants", path,
 			limit / 1024,
@@ -186,7 +189,9 @@ enum rawpmu_status rawpmu_linked_load(const struct rawpmu_request *request,
 	return status;
 }
 
-/* The nearest label before it will do, since assembly often gives no sizes. */
+/*
+ * Uses the nearest earlier label, since assembly often gives no symbol sizes.
+ */
 bool rawpmu_linked_name(const struct rawpmu_build *build, uint64_t address,
 			char *text, size_t size)
 {

@@ -23,7 +23,7 @@ keep_disassembly(json_t *listing, const struct rawpmu_tool_call *objdump,
 	char *printed;
 	enum rawpmu_status status = rawpmu_tool_call(objdump, &printed, error);
 
-	/* What comes first names a file in memory. */
+	/* Skip objdump's heading, which names a temporary file. */
 	if (!status)
 		status = keep(listing, "disassembly",
 			      strstr(printed, "Disassembly"), error);
@@ -59,7 +59,7 @@ static enum rawpmu_status keep_snippet(json_t *listing,
 	return status;
 }
 
-/* From the object, since the linked code would give away the kernel's layout. */
+/* Disassembles the object: linked code would reveal kernel addresses. */
 static enum rawpmu_status keep_function(json_t *listing,
 					const struct rawpmu_build *build,
 					struct rawpmu_error *error)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* C for the module's arena. The linker puts other sections beside their like. */
+/* Links C for the module's arena. Unnamed sections go beside similar ones. */
 SECTIONS
 {
 	. = rawpmu_text_address;
@@ -8,7 +8,10 @@ SECTIONS
 	. = rawpmu_data_address;
 	.data : { *(.data .data.*) }
 	.got : { *(.got .got.*) }
-	/* Nothing would run these, so they are kept in order to be refused. */
+	/*
+	 * Ring 0 runs no constructors. Keep them, so that linked.c can refuse
+	 * them.
+	 */
 	.init_array : { KEEP(*(.init_array .init_array.* .ctors .ctors.*)) }
 	.bss : { *(.bss .bss.* COMMON) }
 	/DISCARD/ : { *(.eh_frame .eh_frame_hdr .note .note.*) }

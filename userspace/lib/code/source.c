@@ -9,7 +9,10 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Adds a NUL. Untouched memory costs nothing, and this reads pipes too. */
+/*
+ * Reads a file or pipe, and adds a NUL. The buffer has the largest size
+ * allowed, since untouched pages cost nothing.
+ */
 static enum rawpmu_status read_file(const char *path,
 				    struct rawpmu_bytes *bytes,
 				    struct rawpmu_error *error)

@@ -5,7 +5,7 @@
 
 #include "lib/base/memfile.h"
 
-/* For a source file, an object or bare code; far above any arena. */
+/* The limit on a source file, object or raw code. It is far above any arena. */
 #define RAWPMU_MAX_CODE_MIB 64
 
 #define RAWPMU_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -17,8 +17,8 @@ struct rawpmu_tool_call {
 };
 
 /*
- * Returns RAWPMU_BAD_INPUT if the tool ran and failed. `printed` is then, as on
- * success, all that it printed. Free it in any case.
+ * Returns RAWPMU_BAD_INPUT if the tool ran and failed. Then, as on success,
+ * `printed` has all its output. The caller always frees `printed`.
  */
 enum rawpmu_status rawpmu_tool_call(const struct rawpmu_tool_call *call,
 				    char **printed, struct rawpmu_error *error);

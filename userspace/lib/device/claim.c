@@ -16,7 +16,7 @@
 #define RDPMC_ACCESS(pmu) "/sys/bus/event_source/devices/" pmu "/rdpmc"
 #define RDPMC_FOR_ALL "2"
 #define RETRY_MS 50
-/* How long another of us may be between its turn and its claim. */
+/* How long another rawpmu may hold the lock before it claims the PMU. */
 #define HANDOVER_RETRIES 60
 
 static enum rawpmu_status pause_to_retry(const struct rawpmu_request *request,

@@ -13,7 +13,7 @@ struct rawpmu_ownership {
 	struct rawpmu_restorer restorer;
 };
 
-/* Uses the request's wait, force and progress. A failure leaves nothing. */
+/* Uses the request's wait, force and progress. A failure changes nothing. */
 enum rawpmu_status rawpmu_claim(struct rawpmu_ownership *ownership,
 				const struct rawpmu_request *request,
 				struct rawpmu_error *error);

@@ -5,7 +5,10 @@
 
 #include "lib/events/plan.h"
 
-/* Starts the pass's kernel counter too, and leaves its configs as programmed. */
+/*
+ * Starts the pass's counters, with its kernel counter, and updates the pass
+ * with the configs that the module programmed.
+ */
 enum rawpmu_status rawpmu_counting_start(int device, uint32_t cpu,
 					 struct rawpmu_pass *pass,
 					 struct rawpmu_error *error);

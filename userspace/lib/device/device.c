@@ -57,7 +57,7 @@ static enum rawpmu_status explain_owner(unsigned int pid,
 		pid,
 		rawpmu_sysfile_read(path, name, sizeof(name)) ?
 			name :
-			"now gone; a process that inherited its file holds on");
+			"now gone; a process that inherited its file still holds it");
 }
 
 static enum rawpmu_status explain_offline(unsigned int cpu,

@@ -12,12 +12,12 @@ enum rawpmu_status rawpmu_device_call(int fd, unsigned long request,
 				      struct rawpmu_head *arg,
 				      struct rawpmu_error *error);
 
-/* The same for a call that needs no claim, on a file of its own. */
+/* Opens the device just for one call that needs no claim. */
 enum rawpmu_status rawpmu_device_ask(unsigned long request,
 				     struct rawpmu_head *arg,
 				     struct rawpmu_error *error);
 
-/* Goes by errno where there is no reason. */
+/* Turns head->reason into a message, or errno if there is no reason. */
 enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 					  struct rawpmu_error *error);
 

@@ -22,7 +22,7 @@ enum reading {
 	HAS_OTHERS,
 };
 
-/* Of two rows with one key, the first that exists counts. */
+/* If two rows have the same key, the first whose file exists is used. */
 static const struct source {
 	const char *key;
 	const char *path; /* if relative, in the CPU's own folder */

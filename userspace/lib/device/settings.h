@@ -9,15 +9,15 @@
 #define RAWPMU_CPU_SYSFS "/sys/devices/system/cpu/"
 
 /*
- * An object of strings, as they apply to `cpu`, without those that this machine
- * lacks; NULL if memory ran out. /proc and /sys are looked for under `root`.
+ * Returns the settings that apply to `cpu` and exist on this machine, as an
+ * object of strings; NULL if memory ran out. /proc and /sys are under `root`.
  */
 json_t *rawpmu_settings_read(const char *root, unsigned int cpu);
 
 /* Where, when and by which release a result was made. */
 json_t *rawpmu_origin_read(void);
 
-/* The first line of a file under `root`. */
+/* Reads the first line of a file under `root`. */
 bool rawpmu_machine_read(const char *root, const char *path, char *text,
 			 size_t size);
 /* Takes the next CPU above `after` from a list such as "0-3,8"; or -1. */

@@ -6,7 +6,7 @@
 #include "lib/base/error.h"
 #include "lib/events/cpu.h"
 
-/* The first row that matches holds. */
+/* The bits that turn off each design's prefetchers. The first match is used. */
 static const struct prefetchers {
 	unsigned int designs;
 	uint8_t models[2]; /* zeros for any */

@@ -5,12 +5,17 @@
 
 #include <librawpmu.h>
 
-/* The value for a counter set's prefetchers_off. The module undoes it. */
+/*
+ * Gives a counter set's prefetchers_off. The module restores the prefetchers.
+ */
 enum rawpmu_status rawpmu_prefetchers_of(const struct rawpmu_info *cpu,
 					 uint32_t *bits,
 					 struct rawpmu_error *error);
 
-/* For the calling thread, in both rings, and for the processes that it starts. */
+/*
+ * Disables speculative store bypass for the calling thread, in both rings, and
+ * for the processes that it starts.
+ */
 enum rawpmu_status rawpmu_store_bypass_stop(bool *was_on,
 					    struct rawpmu_error *error);
 void rawpmu_store_bypass_resume(void);

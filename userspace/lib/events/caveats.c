@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reasons to doubt a count. Each reads on from the event's name and a colon. */
+/* Caveats: reasons why a count may be wrong. Each is printed after "NAME: ". */
 #include "event.h"
 
 #include <stdarg.h>
@@ -19,7 +19,7 @@ enum condition {
 	CMASK_IS_NOT_UMASK,
 };
 
-/* Applies where (config & mask) == value. */
+/* A row applies if (config & mask) == value. */
 static const struct quirk {
 	unsigned int designs;
 	enum condition condition;
@@ -33,10 +33,13 @@ static const struct quirk {
 	/* XSNP_HITM, later renamed XSNP_FWD. SDM, Ice Lake's data source 0x07. */
 	{ RAWPMU_DESIGNS(ICE_LAKE, GOLDEN_COVE), ALWAYS, 0x04ff, 0x04d2,
 	  "counts clean lines that another core forwards as well as modified ones (HITM), so it does not prove that anyone wrote to them" },
-	/* Lion Cove has a umask for forwards, and its list hedges on this one. */
+	/* Lion Cove has its own umask for forwards, but its list is unsure. */
 	{ RAWPMU_DESIGNS_SINCE(LION_COVE), ALWAYS, 0x04ff, 0x04d2,
 	  "may count clean lines that another core forwards as well as modified ones (HITM); Intel says only that they are normally excluded" },
-	/* INST_RETIRED.TOTAL_CYCLES_PS, against Linux's intel_skl_event_constraints. */
+	/*
+	 * INST_RETIRED.TOTAL_CYCLES_PS: the list contradicts Linux's
+	 * intel_skl_event_constraints.
+	 */
 	{ RAWPMU_DESIGN_SKYLAKE, ALWAYS, RAWPMU_SELECT_CMASK | 0xffff,
 	  10 << 24 | 0x01c0,
 	  "may count nothing: the list allows it any counter but 1, and Linux only that one; use cycles" },
@@ -137,28 +140,31 @@ void rawpmu_event_add_caveats(struct rawpmu_event *event,
 	if (event->flags & RAWPMU_LISTED_PEBS_MEANT)
 		rawpmu_event_caveat(
 			event,
-			"the list means it for PEBS sampling; a plain count may be inexact");
+			"it is meant for PEBS sampling; a plain count may be inexact");
 	add_counter_caveat(event, target);
 }
 
-/* A config file of another CPU puts this one's names on other events. */
+/*
+ * A config file for another CPU may label an encoding with a name that means
+ * another event here.
+ */
 void rawpmu_event_check_label(struct rawpmu_event *event,
 			      const struct rawpmu_target *target,
 			      const char *label)
 {
 	uint64_t config = event->need.config & ~RAWPMU_SELECT_CONTROLS;
 	char name[RAWPMU_MAX_SPEC + 1] = "";
-	const struct rawpmu_listed *namesake;
+	const struct rawpmu_listed *same_name;
 
 	memccpy(name, label, 0, RAWPMU_MAX_SPEC);
 	rawpmu_text_lower(name);
-	namesake = rawpmu_list_find(&target->list, name);
-	/* A general counter's code may well stand in for a fixed event. */
-	if (!namesake || namesake->fixed != RAWPMU_NOT_FIXED)
+	same_name = rawpmu_list_find(&target->list, name);
+	/* A fixed event's name may rightly label its general equivalent. */
+	if (!same_name || same_name->fixed != RAWPMU_NOT_FIXED)
 		return;
-	if (namesake->config != config ||
-	    (namesake->extra_value &&
-	     namesake->extra_value != event->need.extra_value))
+	if (same_name->config != config ||
+	    (same_name->extra_value &&
+	     same_name->extra_value != event->need.extra_value))
 		rawpmu_event_caveat(
 			event,
 			"the list of %s gives this name another encoding, so the label may be meant for another CPU",

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What is known of a CPU with no event list and no module. */
+/* What rawpmu knows about a CPU without an event list or the module. */
 #ifndef RAWPMU_LIB_EVENTS_CPU_H
 #define RAWPMU_LIB_EVENTS_CPU_H
 
@@ -11,7 +11,10 @@
 #define RAWPMU_CORE_TYPE_P 0x40
 #define RAWPMU_NATIVE_ID_MASK 0xffffffU
 
-/* Core designs, each with its close match. Bits, so that a quirk can name a set. */
+/*
+ * Microarchitectures; each also stands for its close relatives. They are bits,
+ * so that a quirk can name a set of them.
+ */
 enum rawpmu_design {
 	RAWPMU_DESIGN_UNKNOWN = 1 << 0,
 	RAWPMU_DESIGN_NEHALEM = 1 << 1,
@@ -39,7 +42,10 @@ enum rawpmu_design {
 const char *rawpmu_vendor_name(uint32_t vendor);
 enum rawpmu_design rawpmu_cpu_design(const struct rawpmu_info *cpu);
 enum rawpmu_unit rawpmu_cpu_unit(const struct rawpmu_info *cpu);
-/* The reverse, with no more of a native model than tells the units apart. */
+/*
+ * The reverse of rawpmu_cpu_unit(). It sets a native model ID only where that
+ * is needed to tell two units apart.
+ */
 uint32_t rawpmu_unit_core_type(enum rawpmu_unit unit);
 bool rawpmu_cpu_is_zen4_or_later(const struct rawpmu_info *cpu);
 

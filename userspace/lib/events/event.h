@@ -7,12 +7,14 @@
 #include "spec.h"
 #include "target.h"
 
-/* How well the list knows an encoding, from not at all to exactly. */
+/*
+ * How closely an encoding matches a listed event, from not at all to exactly.
+ */
 enum rawpmu_match {
 	RAWPMU_MATCH_NONE,
-	RAWPMU_MATCH_CODE, /* the event code, with other umasks */
-	RAWPMU_MATCH_UMASK, /* and the umask, with other extra values */
-	RAWPMU_MATCH_SOURCE, /* all but the counter mask and the flags */
+	RAWPMU_MATCH_CODE, /* same event code, other umask */
+	RAWPMU_MATCH_UMASK, /* same code and umask, other extra value */
+	RAWPMU_MATCH_SOURCE, /* differs only in counter mask or flags */
 	RAWPMU_MATCH_EQUAL,
 };
 
@@ -20,7 +22,7 @@ struct rawpmu_event {
 	char *name;
 	struct rawpmu_need need;
 	const char *refusal; /* why it cannot be counted, or NULL */
-	const struct rawpmu_listed *listed; /* its nearest match, or NULL */
+	const struct rawpmu_listed *listed; /* the closest listed event */
 	enum rawpmu_match match;
 	const char *summary; /* "" if nothing says what it counts */
 	unsigned int flags; /* RAWPMU_LISTED_* */
@@ -28,11 +30,11 @@ struct rawpmu_event {
 	char **caveats; /* ends with NULL; NULL until the first */
 	bool out_of_memory;
 	struct rawpmu_position position; /* once placed */
-	bool split; /* then that has ring 3, and kernel_slot ring 0 */
+	bool split; /* `position` counts ring 3, and `kernel_slot` ring 0 */
 	unsigned int kernel_slot;
 };
 
-/* One of perf's names, which need no list. */
+/* One of perf's generic events, which need no event list. */
 struct rawpmu_generic {
 	const char *name, *alias;
 	const char *summary;
@@ -43,11 +45,14 @@ struct rawpmu_generic {
 	const char *refusal;
 };
 
-/* Ends with a NULL name. Starts with the common events, in their order. */
+/*
+ * The table starts with the common events, in the order of their enum, and ends
+ * with a NULL name.
+ */
 extern const struct rawpmu_generic rawpmu_generics[];
 
 const struct rawpmu_generic *rawpmu_generic_find(const char *name);
-/* Each gives no counters if the CPU cannot count it that way. */
+/* These return a need with no counters if the CPU cannot count it that way. */
 struct rawpmu_need rawpmu_generic_on_fixed(const struct rawpmu_generic *generic,
 					   const struct rawpmu_info *cpu);
 struct rawpmu_need
@@ -62,11 +67,11 @@ void rawpmu_event_resolve(struct rawpmu_event *event,
 			  const struct rawpmu_listed *listed,
 			  const struct rawpmu_generic *generic);
 
-/* Takes on the counters, flags and errata of one listed event. */
+/* Copies the counters, flags and errata of a listed event to `event`. */
 void rawpmu_event_adopt(struct rawpmu_event *event,
 			const struct rawpmu_target *target,
 			const struct rawpmu_listed *listed);
-/* The same for the listed events nearest to need.config and need.extra_value. */
+/* Does the same for the listed events closest to the event's encoding. */
 void rawpmu_event_adopt_matches(struct rawpmu_event *event,
 				const struct rawpmu_target *target);
 
@@ -75,13 +80,13 @@ void rawpmu_event_add_caveats(struct rawpmu_event *event,
 void rawpmu_event_check_label(struct rawpmu_event *event,
 			      const struct rawpmu_target *target,
 			      const char *label);
-/* A failure shows in event->out_of_memory. */
+/* Adds a caveat. A failure sets event->out_of_memory. */
 void rawpmu_event_caveat(struct rawpmu_event *event, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-/* Or any list of strings that ends with NULL. Accepts NULL. */
+/* Frees caveats, or any list of strings that ends with NULL. Accepts NULL. */
 void rawpmu_caveats_free(char **caveats);
 
-/* Writes "a, b, c": the names that `name` is most likely a slip for. */
+/* Writes "a, b, c": the known names that are closest to a misspelt `name`. */
 void rawpmu_nearest_names(const struct rawpmu_list *list, const char *name,
 			  char *text, size_t size);
 

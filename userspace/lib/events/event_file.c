@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* --config FILE: on each line an event, perhaps a label, perhaps a # comment. */
+/*
+ * Reads --config FILE: one event per line, with optional label and # comment.
+ */
 #include "selection.h"
 
 #include <stdlib.h>
@@ -25,7 +27,10 @@ static void plain_spaces(char *text)
 	*text = 0;
 }
 
-/* "cycles branches" or "r01c2 :k" would put a wrong name on a count. */
+/*
+ * A line such as "cycles branches" or "r01c2 :k" is a mistake, and not an event
+ * with a label. Accepting it would put a wrong name on a count.
+ */
 static bool may_be_label(const char *event, const char *label, uint32_t vendor)
 {
 	struct rawpmu_error ignored;
@@ -56,7 +61,7 @@ static enum rawpmu_status select_line(struct rawpmu_selection *selection,
 	label = line + rawpmu_spec_length(line, ", ");
 	if (*label == ',')
 		return rawpmu_bad_input(
-			error, "write one event a line, with no comma");
+			error, "write one event per line, with no comma");
 	if (!*label)
 		return rawpmu_select(selection, line, NULL, error);
 	*label = 0;
@@ -67,7 +72,7 @@ static enum rawpmu_status select_line(struct rawpmu_selection *selection,
 	if (!may_be_label(line, label, selection->target->cpu.vendor))
 		return rawpmu_bad_input(
 			error,
-			"'%s' cannot be a label of '%s'; write one event a line, with no spaces in it, and a comment after '#'",
+			"'%s' cannot be a label of '%s'; write one event per line, with no spaces in it, and a comment after '#'",
 			label, line);
 	return rawpmu_select(selection, line, label, error);
 }

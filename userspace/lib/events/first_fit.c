@@ -17,7 +17,7 @@ struct trial {
 	struct rawpmu_need *needs;
 	struct rawpmu_position *positions;
 	size_t count;
-	struct rawpmu_pass pass; /* of the last needs that fitted */
+	struct rawpmu_pass pass; /* from the last trial that fitted */
 };
 
 static bool counts_generic(const struct rawpmu_need *need,
@@ -31,7 +31,11 @@ static bool counts_generic(const struct rawpmu_need *need,
 	       (general.counters && need->config == general.config);
 }
 
-/* No counters if it has none. A fixed counter's is its twin on a general one. */
+/*
+ * Returns the need that counts an event's ring-0 half, with no counters if
+ * there is none. For a fixed event, that is its equivalent on a general
+ * counter.
+ */
 static struct rawpmu_need kernel_half(const struct rawpmu_need *need,
 				      const struct rawpmu_info *cpu)
 {
@@ -98,7 +102,7 @@ static void record_common_events(struct rawpmu_pass *pass,
 	}
 }
 
-/* Returns how many events it took. */
+/* Fills the next pass, and returns how many events it holds. */
 static size_t fill_pass(struct rawpmu_selection *selection, struct trial *trial)
 {
 	struct rawpmu_event *end = selection->events + selection->count;
@@ -109,7 +113,7 @@ static size_t fill_pass(struct rawpmu_selection *selection, struct trial *trial)
 	for (struct rawpmu_event *e = selection->events; e < end; e++)
 		if (e->position.pass == UNPLACED && try_event(trial, e))
 			e->position.pass = index;
-	/* Once more, since a failed try has left positions of its own. */
+	/* Place the chosen events again: a failed try overwrites positions. */
 	trial->count = 0;
 	for (struct rawpmu_event *e = selection->events; e < end; e++)
 		if (e->position.pass == index)
@@ -150,6 +154,8 @@ rawpmu_selection_first_fit(struct rawpmu_selection *selection, bool split,
 	}
 	free(trial.needs);
 	free(trial.positions);
-	/* Any one event fits an empty pass. */
+	/*
+	 * Any single event fits an empty pass, so only memory can have failed.
+	 */
 	return left ? rawpmu_no_memory(error) : RAWPMU_OK;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* perf's generic names: Intel's architectural events, and their like on Zen. */
+/* perf's generic events: Intel's architectural ones, and Zen's equivalents. */
 #include "event.h"
 
 #include <string.h>
@@ -79,7 +79,7 @@ const struct rawpmu_generic *rawpmu_generic_find(const char *name)
 	return NULL;
 }
 
-/* Those that fit a struct rawpmu_counter_set together. */
+/* Returns the CPU's counters, as many as a struct rawpmu_counter_set holds. */
 uint64_t rawpmu_cpu_counters(const struct rawpmu_info *cpu)
 {
 	const uint32_t general =

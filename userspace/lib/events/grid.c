@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * Counters are a bipartite matching of items to cells, grown by augmenting
- * paths. The two offcore registers of a pass, which events with equal values
- * share, do not fit that model: a backtracking search pins each offcore event
- * to a pass, and the matching says whether the rest still fits around it.
+ * Giving events counters is a bipartite matching of items to cells, grown by
+ * augmenting paths. A pass's two offcore registers do not fit that model, since
+ * events with equal values share one. So a backtracking search pins each
+ * offcore event to a pass, and the matching says whether the rest still fits.
  */
 #include "grid.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Divided by the passes. Short lists are searched in full well within it. */
+/*
+ * This limits backtracking, and is divided by the number of passes. It is
+ * enough to search short event lists in full.
+ */
 #define RETRY_BUDGET (1U << 17)
 
 static void occupy(struct rawpmu_grid *grid, struct rawpmu_grid_item *item,
@@ -39,7 +42,9 @@ static void vacate(struct rawpmu_grid *grid,
 	forget_visits(grid);
 }
 
-/* The earliest pass that the item can have `counter` in, or pass_count. */
+/*
+ * Returns the first pass in which the item can have `counter`, or pass_count.
+ */
 static int free_pass(struct rawpmu_grid *grid,
 		     const struct rawpmu_grid_item *item, uint64_t counter)
 {
@@ -195,7 +200,10 @@ static bool pin_offcore(struct rawpmu_grid *grid, size_t next)
 	return false;
 }
 
-/* The pickiest first, then equal values together, so that few retries follow. */
+/*
+ * Sorts events that can use only one register first, and equal values together,
+ * so that the search rarely backtracks.
+ */
 static int compare_offcore(const void *left, const void *right)
 {
 	const struct rawpmu_need *a = (*(struct rawpmu_grid_item **)left)->need;
@@ -209,7 +217,10 @@ static int compare_offcore(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* Spares the search the plain cases of too many values. Needs sorted items. */
+/*
+ * Rules out the obvious cases of too many offcore values before the search. The
+ * offcore items must be sorted.
+ */
 static bool has_enough_registers(const struct rawpmu_grid *grid)
 {
 	int values = 0;
@@ -257,7 +268,7 @@ static bool admit_common_events(struct rawpmu_grid *grid, uint64_t avoid)
 	return true;
 }
 
-/* The highest pair that is free, and leaves counters to the common events. */
+/* Takes the highest free pair that leaves counters for the common events. */
 static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_grid_item *item,
 		      int pass)
 {
@@ -284,7 +295,10 @@ static bool take_pair(struct rawpmu_grid *grid, struct rawpmu_grid_item *item,
 	return false;
 }
 
-/* Pairs do not fit a matching. AMD's counters are all alike, so they go first. */
+/*
+ * An event that takes two counters does not fit a matching. AMD's counters are
+ * all alike, so such events can simply be placed first.
+ */
 static bool admit_pairs(struct rawpmu_grid *grid)
 {
 	for (size_t i = 0; i < grid->count; i++) {
@@ -302,7 +316,10 @@ static bool admit_pairs(struct rawpmu_grid *grid)
 	return true;
 }
 
-/* Each takes one of the last passes, in order, and closes its general counters. */
+/*
+ * Each TakenAlone event gets one of the last passes, and blocks its other
+ * general counters.
+ */
 static bool admit_alone_events(struct rawpmu_grid *grid)
 {
 	int pass = grid->pass_count;

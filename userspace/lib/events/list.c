@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A list in memory, and its index: the same bytes in a file. Parsing a model's
- * JSON costs more instructions than a whole short measurement, and mapping the
- * index next to none.
+ * An event list in memory, and its index file, which has the same bytes.
+ * Parsing a model's JSON takes longer than a short measurement, while mapping
+ * the index costs almost nothing.
  */
 #include "list.h"
 
@@ -17,7 +17,7 @@
 
 #define INDEX_MAGIC "rawpmu1"
 
-/* The events follow, and then the strings. */
+/* In the file, the events follow the header, and then the strings. */
 struct index_header {
 	char magic[8];
 	uint32_t count;

@@ -20,9 +20,9 @@ extern const char *const rawpmu_unit_names[RAWPMU_UNITS];
 
 #define RAWPMU_LISTED_ALONE (1U << 0) /* no other general counter may count */
 #define RAWPMU_LISTED_PEBS_ONLY (1U << 1)
-#define RAWPMU_LISTED_PEBS_MEANT (1U << 2) /* counts, but is for sampling */
+#define RAWPMU_LISTED_PEBS_MEANT (1U << 2) /* counts, but is meant for PEBS */
 
-/* Also a record of the index: a change needs a new INDEX_MAGIC. */
+/* This is also the index file's record, so a change needs a new INDEX_MAGIC. */
 struct rawpmu_listed {
 	uint64_t config;
 	uint64_t second_config; /* for the second offcore register */
@@ -41,7 +41,7 @@ struct rawpmu_list {
 	size_t count;
 	const char *strings;
 	size_t strings_size;
-	/* What to release. */
+	/* rawpmu_list_free() releases these. */
 	void *heap[2];
 	void *mapping;
 	size_t mapping_size;

@@ -128,7 +128,9 @@ static void read_extra(struct entry *entry, const char *name,
 		event->extra |= extra_of_msr(msrs.values[i]);
 	event->extra_value = read_number(entry, "MSRValue", UINT64_MAX);
 
-	/* This one is a template, which leaves the value to the user. */
+	/*
+	 * OFFCORE_RESPONSE is a template, which leaves the value to the user.
+	 */
 	if (!event->extra && !strcasecmp(name, "OFFCORE_RESPONSE"))
 		event->extra = RAWPMU_EXTRA_OFFCORE;
 	if (!event->extra)
@@ -188,7 +190,7 @@ static void read_placement(struct entry *entry, uint32_t vendor,
 		return;
 	}
 
-	/* The code outranks the number, which Silvermont and Jaketown shift. */
+	/* Trust the code: Silvermont's and Jaketown's numbers are shifted. */
 	if (coded != RAWPMU_NOT_FIXED)
 		event->fixed = (int16_t)coded;
 	else if (event->fixed != RAWPMU_NOT_FIXED)
@@ -198,8 +200,9 @@ static void read_placement(struct entry *entry, uint32_t vendor,
 }
 
 /*
- * "PEBS": "2" cannot tell: Goldmont says so of plain events such as retired
- * branches. These, like load latency, count only what PEBS has tagged.
+ * These events, like load latency, count only what PEBS has tagged. They are
+ * known by name, because Goldmont's list gives "PEBS": "2" to plain events such
+ * as retired branches too.
  */
 static bool samples_stores(const char *name)
 {

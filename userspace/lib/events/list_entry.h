@@ -11,9 +11,9 @@
 const char *rawpmu_entry_text(const json_t *entry, const char *key);
 
 /*
- * Fills in all but the strings and the unit. Returns NULL, or the key of a
- * field that makes no sense. Where the list gives a fixed counter's number but
- * not its code, `fixed` is that number as written and `config` lacks the code.
+ * Fills in everything but the strings and the unit. Returns NULL, or the key of
+ * an invalid field. If the list gives a fixed counter's number but not its
+ * code, `fixed` is that number as written and `config` lacks the code.
  */
 const char *rawpmu_entry_read(const json_t *entry, uint32_t vendor,
 			      struct rawpmu_listed *event);

@@ -12,7 +12,7 @@
 
 struct reader {
 	uint32_t vendor;
-	/* Memory streams, which grow and remember a failure. */
+	/* These are memory streams, which grow and remember a failure. */
 	FILE *events, *strings;
 	struct rawpmu_error *error;
 };
@@ -27,7 +27,7 @@ static uint32_t add_string(struct reader *reader, const char *text)
 	return (uint32_t)offset;
 }
 
-/* jansson keeps no positions, so look for the name. 1 if it is not found. */
+/* jansson keeps no line numbers, so search for the name. 1 if not found. */
 static size_t line_of_event(const char *path, const char *name)
 {
 	size_t size = 0, number = 0, found = 0;
@@ -46,7 +46,7 @@ static size_t line_of_event(const char *path, const char *name)
 	return found ?: 1;
 }
 
-/* RAWPMU_UNITS for an uncore unit. */
+/* Returns RAWPMU_UNITS for an uncore unit. */
 static enum rawpmu_unit unit_of(const json_t *entry)
 {
 	const char *name = rawpmu_entry_text(entry, "Unit");
@@ -146,7 +146,10 @@ static enum rawpmu_status read_path(struct reader *reader, const char *path)
 	return status;
 }
 
-/* Nehalem, Westmere and Bonnell give no codes, and number from 1. */
+/*
+ * The lists of Nehalem, Westmere and Bonnell give fixed events no codes, and
+ * number the fixed counters from 1.
+ */
 static void code_fixed_events(struct rawpmu_listed *events, size_t count)
 {
 	int first = 1;

@@ -9,7 +9,7 @@
 #include "cpu.h"
 #include "lib/base/text.h"
 
-/* Linux's file has the first four. */
+/* Linux's mapfile has only the first four columns; Intel's has them all. */
 enum {
 	PATTERN,
 	VERSION,
@@ -117,7 +117,10 @@ static bool id_matches(const regex_t *regex, const struct rawpmu_info *cpu)
 	return !regexec(regex, strchr(id, '-'), 0, NULL, 0);
 }
 
-/* Spares most rows a regcomp(): without ranges, all digits are spelled out. */
+/*
+ * Rules out most rows without a slow regcomp(): a pattern with no range must
+ * contain each digit of the model.
+ */
 static bool lacks_digits(const char *pattern, uint32_t model)
 {
 	const char *family = strchr(pattern, '-') + 1;

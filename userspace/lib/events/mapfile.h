@@ -33,7 +33,7 @@ bool rawpmu_mapfile_next(struct rawpmu_mapfile *map,
 			 struct rawpmu_map_row *row);
 void rawpmu_mapfile_close(struct rawpmu_mapfile *map);
 
-/* As perf writes it: GenuineIntel-6-3C-3. */
+/* Writes the CPU's id as perf does: GenuineIntel-6-3C-3. */
 void rawpmu_cpu_id(const struct rawpmu_info *cpu, char id[RAWPMU_MAX_CPU_ID]);
 bool rawpmu_map_row_matches(const struct rawpmu_map_row *row,
 			    const struct rawpmu_info *cpu);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * What the list says of an encoding. On a wrong counter an event miscounts with
- * no error, so one that is not listed gets the limits of its nearest match.
+ * Finds the listed events that are closest to an encoding. An event on the
+ * wrong counter miscounts silently, so an unlisted encoding gets the
+ * constraints of its closest match.
  */
 #include "event.h"
 
 #include <string.h>
 
-/* Intel limits most events to these, where it limits them at all. */
+/* Most events that Intel restricts can use the first four counters. */
 #define FIRST_FOUR 0xfU
 
 static uint64_t allowed_counters(const struct rawpmu_target *target,
@@ -17,7 +18,9 @@ static uint64_t allowed_counters(const struct rawpmu_target *target,
 
 	if (listed && listed->fixed != RAWPMU_NOT_FIXED)
 		return RAWPMU_FIXED_COUNTER(listed->fixed);
-	/* Where the two differ, CPUID shows more than four only with SMT off. */
+	/*
+	 * Where SMT halves the counters, more than four means that it is off.
+	 */
 	if (listed && listed->counters)
 		return cpu->general_mask & ~FIRST_FOUR ?
 			       listed->counters_without_smt :
@@ -95,7 +98,7 @@ static enum rawpmu_match match_of(const struct rawpmu_listed *listed,
 	return difference ? RAWPMU_MATCH_SOURCE : RAWPMU_MATCH_EQUAL;
 }
 
-/* What both allow. If that is nothing, the first stands. */
+/* Returns what both allow, or `first` if they have nothing in common. */
 static uint64_t narrow(uint64_t first, uint64_t second)
 {
 	return first & second ?: first;
@@ -108,7 +111,7 @@ static void merge(struct rawpmu_event *event,
 	uint64_t counters = allowed_counters(target, listed);
 	struct rawpmu_need *need = &event->need;
 
-	/* Names of one encoding: it counts wherever any of them does. */
+	/* These are aliases, so any counter that one of them allows will do. */
 	if (event->match == RAWPMU_MATCH_EQUAL) {
 		need->counters |= counters;
 		need->extra |= listed->extra;

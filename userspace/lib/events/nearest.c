@@ -17,7 +17,9 @@ static size_t least(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-/* Levenshtein's. `typed` has at most RAWPMU_MAX_SPEC bytes. */
+/*
+ * Returns the Levenshtein distance. `typed` has at most RAWPMU_MAX_SPEC bytes.
+ */
 static size_t edit_distance(const char *typed, const char *name)
 {
 	size_t row[RAWPMU_MAX_SPEC + 1],
@@ -45,7 +47,7 @@ static void consider(struct suggestion *best, const char *typed,
 	size_t gap = labs((long)strlen(name) - (long)strlen(typed));
 	struct suggestion next = { name, 0 };
 
-	/* A name with a part left off is nearer than its length suggests. */
+	/* If the user typed only part of a name, the rest costs little. */
 	if (strstr(name, typed))
 		next.distance = 1 + gap / 16;
 	else if (!worst->name || gap < worst->distance)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* One programming of the counters. */
+/* A pass: one set of events that are counted at the same time. */
 #ifndef RAWPMU_LIB_EVENTS_PASS_H
 #define RAWPMU_LIB_EVENTS_PASS_H
 
 #include <librawpmu.h>
 
-/* Events that ride in every pass, asked for or not. */
+/* The common events are counted in every pass, whether asked for or not. */
 enum rawpmu_common_event {
 	RAWPMU_COMMON_INSTRUCTIONS,
 	RAWPMU_COMMON_CYCLES,
@@ -21,7 +21,11 @@ struct rawpmu_pass {
 		[RAWPMU_COMMON_EVENTS]; /* indexes into set, or RAWPMU_NO_SLOT */
 	int kernel_common_events
 		[RAWPMU_COMMON_EVENTS]; /* as an event's kernel_slot */
-	/* Counts the kernel's instructions, outside the samples; or zeros. */
+	/*
+	 * This counter counts ring-0 instructions, to tell whether the kernel
+	 * ran during a sample. Its count is not stored. All zeros if there is
+	 * none.
+	 */
 	struct rawpmu_counter kernel_counter;
 };
 

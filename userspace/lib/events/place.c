@@ -7,7 +7,10 @@
 #include "grid.h"
 #include "lib/base/error.h"
 
-/* In place of a item's index: the need is common event r, which is there anyway. */
+/*
+ * Stands in for an item's index when a need is met by common event r, which
+ * every pass counts anyway. The macro is its own inverse.
+ */
 #define AS_COMMON_EVENT(r) (-1 - (r))
 
 struct placer {
@@ -63,7 +66,10 @@ static int item_for(struct placer *placer, const struct rawpmu_need *need)
 	return (int)grid->count++;
 }
 
-/* A common event that was asked for must have its own fixed counter in some pass. */
+/*
+ * Returns the fewest passes in which each common event that was asked for can
+ * have its own fixed counter at least once.
+ */
 static int passes_for_common_events(const struct placer *placer)
 {
 	const struct rawpmu_placement *placement = placer->placement;
@@ -84,7 +90,7 @@ static int passes_for_common_events(const struct placer *placer)
 	return max;
 }
 
-/* Doubles, then bisects. Leaves the grid filled. */
+/* Doubles the passes until the events fit, then bisects. Fills the grid. */
 static bool fill_fewest_passes(struct placer *placer)
 {
 	struct rawpmu_grid *grid = &placer->grid;
@@ -162,7 +168,10 @@ static int slot_of(const struct rawpmu_grid *grid,
 	return slot;
 }
 
-/* Shares an event's counter, or takes a free fixed one: never a general one. */
+/*
+ * Reference cycles share an event's counter or take a free fixed one. They
+ * never take a general counter of their own.
+ */
 static struct rawpmu_grid_item *
 place_reference(struct rawpmu_grid_pass *row,
 		struct rawpmu_grid_item *reference)
@@ -212,7 +221,7 @@ static void write_pass(struct placer *placer, int index,
 		if (row->cells[counter_at(i)])
 			pass->set.counters[pass->set.count++] =
 				counter_of(row->cells[counter_at(i)]);
-	/* Last, where they move no event's slot. */
+	/* Merge counters go last, so that they shift no event's slot. */
 	for (int i = 0; i < RAWPMU_FIRST_FIXED; i++)
 		if (row->cells[i] && row->cells[i]->need->merged)
 			pass->set.counters[pass->set.count++] =

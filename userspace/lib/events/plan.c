@@ -10,7 +10,7 @@
 
 #define TSX_CAVEAT                                                            \
 	"its pass uses counter 3, which is valid only while TSX transactions" \
-	" abort (TSX_FORCE_ABORT), so all of them do"
+	" abort (TSX_FORCE_ABORT), so all of them are made to abort"
 
 static const char *const default_events[] = {
 	"instructions", "cycles",	 "ref-cycles",
@@ -44,7 +44,10 @@ static bool is_tsx_counter(const struct rawpmu_counter *counter)
 	       counter->index == RAWPMU_TSX_COUNTER;
 }
 
-/* On the event that has the counter; if a common event has it, on the whole pass. */
+/*
+ * Warns of the event on counter 3, or of the whole pass if a common event is on
+ * it.
+ */
 static void warn_of_tsx(const struct rawpmu_selection *selection,
 			struct rawpmu_event *event)
 {
@@ -128,7 +131,7 @@ enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 	return status;
 }
 
-/* Those of the default set that this CPU has. */
+/* Selects those default events that this CPU has. */
 static enum rawpmu_status select_defaults(struct rawpmu_selection *selection,
 					  struct rawpmu_error *error)
 {
@@ -218,11 +221,13 @@ static enum rawpmu_status place_chosen(struct rawpmu_selection *selection,
 	uint64_t candidates =
 		kernel_counter_candidates(&selection->target->cpu);
 
-	/* With no event left, common events keep the one pass from being empty. */
+	/* If no event is left, common events keep the pass from being empty. */
 	if ((choice->no_common_events || choice->split) && selection->count) {
 		if (rawpmu_selection_first_fit(selection, choice->split, error))
 			return error->status;
-		/* Nobody asked for those of the defaults that do not fit. */
+		/*
+		 * Default events that do not fit are dropped without an error.
+		 */
 		if (choice->one_pass && !choice->list && !choice->file)
 			selection->pass_count = 1;
 		if (choice->one_pass && selection->pass_count > 1)

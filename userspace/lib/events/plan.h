@@ -9,7 +9,7 @@ struct rawpmu_planned_event {
 	char *name; /* as the report shows it */
 	unsigned int pass;
 	unsigned int slot; /* index into the pass's set; aliases share one */
-	/* Unless RAWPMU_NO_SLOT, `slot` has ring 3 and this one ring 0. */
+	/* Unless this is RAWPMU_NO_SLOT, it counts ring 0 and `slot` ring 3. */
 	int kernel_slot;
 	char **caveats; /* sentences; ends with NULL */
 };
@@ -28,11 +28,11 @@ struct rawpmu_event_choice {
 	const char *list; /* comma-separated */
 	const char *file;
 	const char *dir;
-	bool kernel_counter; /* give each pass one, if a counter can be had */
-	bool no_common_events; /* unless more passes are needed, and allowed */
-	bool split; /* count the rings apart; there are then never common events */
-	bool one_pass; /* with either of those: refuse events that need more */
-	/* Leave out what only another core type has. That may leave no event. */
+	bool kernel_counter; /* give each pass a kernel counter, if one is free */
+	bool no_common_events; /* leave them out if one pass is enough */
+	bool split; /* count user and kernel apart, with no common events */
+	bool one_pass; /* with either flag above, refuse a second pass */
+	/* Skip events that only another core type has, even if none is left. */
 	bool skip_absent;
 };
 

@@ -10,9 +10,9 @@
 
 /* Zen's "Large Increment per Cycle Events", which need a Merge counter. */
 #define ZEN_RETIRED_FLOPS 0x003
-#define ZEN_ALLOCATED_MABS 0x05f /* without, Zen 3 counts a quarter */
+#define ZEN_ALLOCATED_MABS 0x05f /* without Merge, Zen 3 counts a quarter */
 
-/* For a raw event on a CPU with no list. */
+/* These tell the register of a raw offcore event on a CPU with no list. */
 static const struct offcore_code {
 	uint64_t source;
 	unsigned int extra;
@@ -94,10 +94,14 @@ static void bind_offcore(struct rawpmu_event *event,
 			need->extra &= RAWPMU_EXTRA_OFFCORE_0;
 	}
 	if (!need->extra)
-		refuse(event, "the list keeps its value out of that register");
+		refuse(event,
+		       "the list does not allow its value in that register");
 }
 
-/* `offered` is what need.extra_value may be for; need.extra is what is used. */
+/*
+ * `offered` has the extra registers that the user's value may be meant for.
+ * This sets need.extra to the ones that the event's code uses.
+ */
 static void bind_extra(struct rawpmu_event *event,
 		       const struct rawpmu_target *target,
 		       const struct rawpmu_spec *spec, unsigned int offered)
@@ -151,7 +155,7 @@ static void resolve_generic(struct rawpmu_event *event,
 	bool plain = !spec->given && spec->counter == RAWPMU_ANY_COUNTER &&
 		     (!spec->rings || spec->rings == RAWPMU_SELECT_RINGS);
 
-	/* A variant leaves the fixed counter to the common event, if it can. */
+	/* A modified event leaves the fixed counter to the common event. */
 	if (fixed.counters && (plain || !need.counters))
 		need = fixed;
 	if (!need.counters) {
@@ -163,7 +167,7 @@ static void resolve_generic(struct rawpmu_event *event,
 	resolve_raw(event, target, spec, spec->extra);
 	if (spec->given & SOURCE)
 		return;
-	/* These are architectural: of the list, only its errata apply. */
+	/* Generic events are architectural, so only the list's errata apply. */
 	event->need.counters = need.counters;
 	event->match = RAWPMU_MATCH_EQUAL;
 	event->flags = 0;
@@ -218,7 +222,7 @@ static void fit_to_zen(struct rawpmu_event *event,
 
 	if (code == RAWPMU_SELECT_AMD_MERGE)
 		refuse(event,
-		       "Merge counts nothing; the events that need it get it");
+		       "Merge counts nothing; rawpmu adds it to the events that need it");
 	if (code != ZEN_RETIRED_FLOPS && code != ZEN_ALLOCATED_MABS)
 		return;
 	event->need.merged = true;

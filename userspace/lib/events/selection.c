@@ -10,7 +10,7 @@
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 
-/* Of a bad event's text, enough to recognise it. */
+/* Messages quote only the start of a bad event's text. */
 #define SHOWN "%.120s"
 
 enum rawpmu_status rawpmu_error_prefix(struct rawpmu_error *error,
@@ -75,7 +75,10 @@ enum rawpmu_status rawpmu_select_listed(struct rawpmu_selection *selection,
 		      rawpmu_list_text(&target->list, listed->name), "", error);
 }
 
-/* Names that the nearest ones would only mislead on. The patterns are ksh's. */
+/*
+ * For these names, suggesting similar ones would mislead. The patterns are
+ * extended globs.
+ */
 static const struct foreign_name {
 	const char *pattern, *what;
 } foreign_names[] = {
@@ -117,7 +120,7 @@ static enum rawpmu_status refuse_event(const char *text, const char *refusal,
 				refusal);
 }
 
-/* What follows the pattern in `text`, to go on each match's name. */
+/* Copies the modifiers after a wildcard, which each match's name gets too. */
 static void modifiers_of(const struct rawpmu_spec *spec, const char *text,
 			 char suffix[RAWPMU_MAX_SPEC + 1])
 {
@@ -176,7 +179,7 @@ static enum rawpmu_status select_matches(struct rawpmu_selection *selection,
 	return RAWPMU_OK;
 }
 
-/* A name goes into tables and JSON as it is. */
+/* Names go into tables and JSON unchanged, so they must be printable. */
 static bool is_printable(const char *text)
 {
 	json_t *utf8 = json_string(text);
@@ -229,7 +232,7 @@ static enum rawpmu_status select_here(struct rawpmu_selection *selection,
 	return refuse_event(text, event.refusal, error);
 }
 
-/* Another core type that can count it, or RAWPMU_UNIT_ANY. */
+/* Returns another core type that can count the event, or RAWPMU_UNIT_ANY. */
 static enum rawpmu_unit find_elsewhere(const struct rawpmu_target *target,
 				       const char *text, const char *label)
 {

@@ -8,7 +8,10 @@
 #define RAWPMU_MAX_EVENTS 4096
 #define RAWPMU_MAX_EVENT_FILE (1 << 20) /* bytes */
 
-/* Counters to avoid: Skylake's "Performance Monitoring Impact of TSX Memory Ordering". */
+/*
+ * Skylake's counter 3 is unreliable unless TSX is made to abort: see Intel's
+ * "Performance Monitoring Impact of TSX Memory Ordering".
+ */
 #define RAWPMU_TSX_COUNTER 3
 
 static inline uint64_t rawpmu_last_resort(const struct rawpmu_info *cpu)
@@ -18,36 +21,36 @@ static inline uint64_t rawpmu_last_resort(const struct rawpmu_info *cpu)
 		       0;
 }
 
-/* Start from zeros and a target. */
+/* Start with `target` set and everything else zero. */
 struct rawpmu_selection {
 	const struct rawpmu_target *target;
-	bool keep_refused; /* of a wildcard's matches; else they are left out */
-	bool skip_absent; /* what only another core type has goes in `absent` */
+	bool keep_refused; /* keep a wildcard's matches that cannot be counted */
+	bool skip_absent; /* put events of other core types in `absent` */
 	char **absent; /* ends with NULL; NULL until the first */
 	size_t absent_count;
-	uint64_t reserved; /* counters that only events with no other may have */
+	uint64_t reserved; /* counters kept free, unless an event can use no other */
 	struct rawpmu_event *events;
 	size_t count, capacity;
 	struct rawpmu_pass *passes; /* once placed */
 	size_t pass_count;
 };
 
-/* One event or wildcard. `label` may be NULL. */
+/* Adds one event, or all that match a wildcard. `label` may be NULL. */
 enum rawpmu_status rawpmu_select(struct rawpmu_selection *selection,
 				 const char *text, const char *label,
 				 struct rawpmu_error *error);
-/* Comma-separated. */
+/* Adds a comma-separated list of events. */
 enum rawpmu_status rawpmu_select_list(struct rawpmu_selection *selection,
 				      const char *list,
 				      struct rawpmu_error *error);
-/* Adds it even if it is refused. */
+/* Adds a listed event, even if it cannot be counted. */
 enum rawpmu_status rawpmu_select_listed(struct rawpmu_selection *selection,
 					const struct rawpmu_listed *listed,
 					struct rawpmu_error *error);
 enum rawpmu_status rawpmu_select_file(struct rawpmu_selection *selection,
 				      const char *path,
 				      struct rawpmu_error *error);
-/* The same for a file that is open; `path` is for messages. */
+/* Reads an event file that is already open; `path` is for messages. */
 enum rawpmu_status rawpmu_select_stream(struct rawpmu_selection *selection,
 					FILE *file, const char *path,
 					struct rawpmu_error *error);
@@ -56,13 +59,14 @@ enum rawpmu_status rawpmu_select_stream(struct rawpmu_selection *selection,
 enum rawpmu_status rawpmu_selection_place(struct rawpmu_selection *selection,
 					  struct rawpmu_error *error);
 /*
- * The same with no common events, for commands: the first pass gets all that fits, in
- * the order asked for. With `split`, an event's rings get a counter each.
+ * Places events for a command, with no common events. The first pass gets all
+ * that fit, in the order asked for. With `split`, each event gets one counter
+ * for user mode and one for the kernel.
  */
 enum rawpmu_status
 rawpmu_selection_first_fit(struct rawpmu_selection *selection, bool split,
 			   struct rawpmu_error *error);
-/* Once placed. */
+/* Adds a caveat to events that depend on counter 3. Call it after placement. */
 enum rawpmu_status
 rawpmu_selection_warn_of_tsx(struct rawpmu_selection *selection,
 			     struct rawpmu_error *error);

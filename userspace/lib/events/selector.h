@@ -41,7 +41,7 @@ static inline uint64_t rawpmu_field_get(uint64_t mask, uint64_t config)
 	return value;
 }
 
-/* The reverse. Bits of `value` that do not fit are lost. */
+/* Spreads `value` over the bits of `mask`. Bits that do not fit are lost. */
 static inline uint64_t rawpmu_field_put(uint64_t mask, uint64_t value)
 {
 	uint64_t config = 0;
@@ -64,7 +64,10 @@ static inline uint64_t rawpmu_umask_mask(uint32_t vendor)
 					     RAWPMU_SELECT_UMASKS;
 }
 
-/* Intel names fixed counter n as event 0, umask n + 1. No selector takes it. */
+/*
+ * Intel's lists name fixed counter n as event 0, umask n + 1. This is a
+ * pseudo-code, which no general counter accepts.
+ */
 static inline uint64_t rawpmu_fixed_code(int index)
 {
 	return rawpmu_field_put(RAWPMU_SELECT_UMASK, index + 1);

@@ -69,7 +69,7 @@ static const char *term_name(const struct parser *parser,
 	return parser->nanobench ? term->nanobench : term->perf;
 }
 
-/* `text` may go on with "=value". */
+/* `text` may end with "=value". */
 static const struct term *find_term(const struct parser *parser,
 				    const char *text)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The spellings of one event. Nothing here looks at a list. */
+/* Parses the text of one event, without looking at any event list. */
 #ifndef RAWPMU_LIB_EVENTS_SPEC_H
 #define RAWPMU_LIB_EVENTS_SPEC_H
 
@@ -21,15 +21,18 @@ struct rawpmu_spec {
 	bool alone;
 };
 
-/* The message does not repeat the text. */
+/* An error message does not quote `text`; the caller adds that. */
 enum rawpmu_status rawpmu_spec_parse(struct rawpmu_spec *spec, const char *text,
 				     uint32_t vendor,
 				     struct rawpmu_error *error);
 
-/* True of "r01c2", and not of "read", though that too parses as event 0xead. */
+/*
+ * Returns true for "r01c2", but not for "read", although that parses as raw
+ * event 0xead.
+ */
 bool rawpmu_spec_is_plainly_raw(const char *text, uint32_t vendor);
 
-/* The length up to the first of `stops` that is not between perf's slashes. */
+/* Like strcspn(), but ignores what is between perf's slashes. */
 size_t rawpmu_spec_length(const char *text, const char *stops);
 
 #endif

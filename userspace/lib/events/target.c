@@ -35,7 +35,7 @@ static bool open_built_lists(struct rawpmu_mapfile *map)
 		    open_below(map, program, "../share/rawpmu/events"))
 			return true;
 	}
-	/* For other programs that link the library. */
+	/* Other programs that link the library find the lists here. */
 	return rawpmu_mapfile_open(map, "/usr/local/share/rawpmu/events") ||
 	       rawpmu_mapfile_open(map, "/usr/share/rawpmu/events");
 }

@@ -14,10 +14,10 @@ struct rawpmu_target {
 	char version[24]; /* of the list */
 	const char *dir; /* as given */
 	bool hybrid;
-	struct rawpmu_error no_list; /* why it is empty, and the remedy */
+	struct rawpmu_error no_list; /* why `list` is empty, and the remedy */
 };
 
-/* A CPU that the module does not describe. Any field may be 0. */
+/* Chooses a CPU model without asking the module. Any field may be 0. */
 struct rawpmu_model_choice {
 	const char *name; /* by default, the calling CPU */
 	const char *dir;
@@ -25,7 +25,7 @@ struct rawpmu_model_choice {
 	bool no_smt;
 };
 
-/* With no `dir`: RAWPMU_EVENT_DIR, else the lists that `make events` built. */
+/* Without `dir`, uses $RAWPMU_EVENT_DIR, or else the lists of `make events`. */
 enum rawpmu_status rawpmu_target_open(struct rawpmu_target *target,
 				      const struct rawpmu_info *cpu,
 				      const char *dir,
@@ -34,7 +34,7 @@ enum rawpmu_status
 rawpmu_target_open_model(struct rawpmu_target *target,
 			 const struct rawpmu_model_choice *choice,
 			 struct rawpmu_error *error);
-/* Another core type of the same hybrid CPU. False if it has none such. */
+/* Opens another core type of the same hybrid CPU. False if there is none. */
 bool rawpmu_target_open_sibling(struct rawpmu_target *sibling,
 				const struct rawpmu_target *target,
 				enum rawpmu_unit unit);

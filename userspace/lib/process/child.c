@@ -19,14 +19,18 @@
 #define GRACE_MS 1000
 #define KILL_REPEAT_MS 20
 
-/* From the reaper or the child. We send single bytes: "start", then "end all". */
+/*
+ * A message from the reaper or the child. In the other direction go single
+ * bytes: the first starts the child, and the second tells the reaper to wait
+ * for all descendants.
+ */
 struct message {
 	enum {
-		READY, /* the pid */
-		CANNOT_PIN, /* these three: errno */
+		READY, /* value: the pid */
+		CANNOT_PIN, /* value of these three: errno */
 		CANNOT_FIX_ADDRESSES,
 		CANNOT_EXEC,
-		ENDED, /* as from wait() */
+		ENDED, /* value: a wait() status */
 	} kind;
 	int value;
 };
@@ -89,14 +93,14 @@ static _Noreturn void become_reaper(const struct rawpmu_launch *launch,
 	if (!pid)
 		become_child(launch, environment, &mask, socket);
 
-	/* Above all the claim, which must not outlive its owner. */
+	/* Close inherited descriptors: one of them may hold the PMU claim. */
 	dup2(socket, 0);
 	close_range(1, ~0U, 0);
 	do {
 		reaped = wait(&outcome);
 	} while (reaped > 0 && reaped != pid);
 	send_message(0, ENDED, outcome);
-	/* Otherwise what it left behind is meant to live on. */
+	/* Unless we are told to wait, the child's descendants may live on. */
 	if (recv(0, &end_all, 1, 0) == 1)
 		while (wait(NULL) > 0)
 			;
@@ -174,7 +178,7 @@ bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds)
 	return child->ended;
 }
 
-/* Until the reaper, which waits for them all, hangs up. */
+/* Signals all descendants until the reaper, which waits for them, hangs up. */
 static void end_descendants(struct rawpmu_child *child)
 {
 	struct pollfd hang_up = { .fd = child->socket };
@@ -183,7 +187,9 @@ static void end_descendants(struct rawpmu_child *child)
 	rawpmu_descendants_signal(child->reaper, SIGTERM);
 	send(child->socket, "", 1, MSG_NOSIGNAL);
 	for (int tries = 0; poll(&hang_up, 1, timeout_ms) <= 0; tries++) {
-		/* Both are for a kernel that lists no children in /proc. */
+		/*
+		 * These two kills serve kernels that list no children in /proc.
+		 */
 		if (!rawpmu_child_wait(child, 0))
 			kill(child->pid, SIGKILL);
 		if (tries == GRACE_MS / KILL_REPEAT_MS)

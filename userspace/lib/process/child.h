@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A measured process. Between us and it stands a reaper, which adopts orphans,
- * so that all its descendants can be found, ended and accounted for.
+ * A measured child process. Its parent is a reaper process, which adopts
+ * orphans, so that all descendants can be found, ended and accounted for.
  */
 #ifndef RAWPMU_LIB_PROCESS_CHILD_H
 #define RAWPMU_LIB_PROCESS_CHILD_H
@@ -30,20 +30,23 @@ struct rawpmu_child {
 	struct rusage usage; /* once it is finished */
 };
 
-/* Returns with the child pinned and about to exec. It must then be finished. */
+/*
+ * Returns with the child pinned and waiting to exec. After success, the caller
+ * must call rawpmu_child_finish().
+ */
 enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
 				       const struct rawpmu_launch *launch,
 				       struct rawpmu_error *error);
 void rawpmu_child_start(struct rawpmu_child *child);
-/* Returns whether it has ended. A signal cuts the wait short. */
+/* Returns whether the child has ended. A signal cuts the wait short. */
 bool rawpmu_child_wait(struct rawpmu_child *child, int milliseconds);
 /*
- * If it has not ended, sends it and all its descendants SIGTERM, and SIGKILL
- * a second later. Fails if it could not be started.
+ * If the child has not ended, sends it and its descendants SIGTERM, and SIGKILL
+ * a second later. Fails if its program could not be started.
  */
 enum rawpmu_status rawpmu_child_finish(struct rawpmu_child *child,
 				       struct rawpmu_error *error);
-/* As a shell would give it. */
+/* Returns the child's exit status, as a shell would report it. */
 int rawpmu_child_status(const struct rawpmu_child *child);
 
 #endif

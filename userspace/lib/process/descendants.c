@@ -43,7 +43,7 @@ static void visit_children(pid_t pid, long thread, struct walk *walk)
 
 		if (child <= 0)
 			continue;
-		/* Its own first, since a dead process lists none. */
+		/* Visit its children first: a dead process lists none. */
 		visit_threads(child, false, walk);
 		if (walk->signal_number)
 			kill(child, walk->signal_number);

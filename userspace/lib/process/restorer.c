@@ -17,11 +17,14 @@
 #define FINISH_TIMEOUT_MS 10000
 
 struct setting {
-	const char *path; /* as good in the restorer, which is a fork */
+	const char *path; /* also valid in the restorer, which is a fork */
 	char value[24];
 };
 
-/* Above all the claim, and pipes whose readers wait for our end. */
+/*
+ * Close inherited descriptors: one of them may hold the PMU claim, or be a pipe
+ * whose reader waits for it to close.
+ */
 static void close_all_but(int one, int other)
 {
 	int low = one < other ? one : other;
@@ -34,8 +37,8 @@ static void close_all_but(int one, int other)
 }
 
 /*
- * A dying process closes its files in no useful order, and the watchdog fails
- * to start, without a word, while the PMU is claimed.
+ * Waits until the PMU is released. A dying owner may close our socket before
+ * its claim, and the watchdog silently fails to start while the PMU is claimed.
  */
 static void await_release(void)
 {
@@ -61,15 +64,18 @@ static _Noreturn void run_restorer(int socket, int lock)
 	while (count--)
 		restored &= rawpmu_sysfile_write(settings[count].path,
 						 settings[count].value);
-	/* Before the answer, so that rmmod can follow at once. */
+	/*
+	 * Close the device before answering, so that rmmod can follow at once.
+	 */
 	close(lock);
 	send(socket, &restored, sizeof(restored), MSG_NOSIGNAL);
 	_exit(0);
 }
 
 /*
- * Out of reach of what kills the owner: its signals, its process group and its
- * name. Forking twice also leaves the caller no child to be surprised by.
+ * The restorer blocks signals and takes its own session and name, so that what
+ * kills the owner misses it. The double fork leaves the caller no child to
+ * reap.
  */
 static _Noreturn void detach_and_restore(int socket, int lock)
 {
@@ -101,7 +107,7 @@ static bool start(struct rawpmu_restorer *restorer)
 		close(ends[0]);
 		return false;
 	}
-	/* If the second fork failed, the first send will. */
+	/* If the second fork failed, the first send() reports it. */
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	restorer->socket = ends[0];
 	restorer->started = true;
@@ -113,7 +119,7 @@ bool rawpmu_restorer_change(struct rawpmu_restorer *restorer, const char *path,
 {
 	struct setting old = { .path = path };
 
-	/* The restorer hears first, so that there is no moment without it. */
+	/* Send the old value first, in case we die right after the write. */
 	return rawpmu_sysfile_read(path, old.value, sizeof(old.value)) &&
 	       (restorer->started || start(restorer)) &&
 	       send(restorer->socket, &old, sizeof(old), MSG_NOSIGNAL) > 0 &&

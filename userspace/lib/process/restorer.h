@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A process that puts back the system settings that we change, once the PMU is
- * released, and however this process ends.
+ * The restorer is a process that puts back the system settings that we change.
+ * It does so once the PMU is released, even if we are killed.
  */
 #ifndef RAWPMU_LIB_PROCESS_RESTORER_H
 #define RAWPMU_LIB_PROCESS_RESTORER_H
@@ -11,13 +11,15 @@
 struct rawpmu_restorer {
 	bool started;
 	int socket;
-	int lock; /* set by the user; stays open until all is put back */
+	int lock; /* set by the caller; open until all is restored */
 };
 
-/* `path` is a string constant. Sets errno on failure. */
+/*
+ * Changes a setting. `path` must be a string constant. Sets errno on failure.
+ */
 bool rawpmu_restorer_change(struct rawpmu_restorer *restorer, const char *path,
 			    const char *value);
-/* Call after the release. Returns whether all is known to be put back. */
+/* Call this after releasing the PMU. Returns whether all was restored. */
 bool rawpmu_restorer_finish(struct rawpmu_restorer *restorer);
 
 #endif

@@ -8,7 +8,7 @@
 #include "lib/base/error.h"
 #include "lib/base/seconds.h"
 
-/* Rows that are part of another row, or no interrupts, or not per CPU. */
+/* These rows repeat another row, are not interrupts, or are not per CPU. */
 #define NOT_INTERRUPTS " PMI: TLB: MCP: RTR: ERR: MIS:"
 
 /* The columns of a CPU's line in /proc/stat. */
@@ -58,7 +58,10 @@ static bool read_interrupts(struct rawpmu_activity *activity)
 	return true;
 }
 
-/* Idle time is measured, where the busy columns are only sampled by the tick. */
+/*
+ * Task time is the clock minus idle time. Linux measures idle time exactly, but
+ * only samples the busy columns at each tick.
+ */
 static bool read_task_time(const struct rawpmu_cpus *cpus,
 			   struct rawpmu_activity *activity)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What Linux has seen some CPUs do. Only differences mean anything. */
+/* Interrupts and busy time, from /proc. Only differences are meaningful. */
 #ifndef RAWPMU_LIB_MEASURE_COMMAND_ACTIVITY_H
 #define RAWPMU_LIB_MEASURE_COMMAND_ACTIVITY_H
 

@@ -9,9 +9,12 @@
 
 #define FIRST_POLL_SECONDS 0.01
 #define LONGEST_POLL_SECONDS 0.1
-/* The terminal has sent it the same Ctrl-C, which it may need time to obey. */
+/* The command gets the same Ctrl-C as we do, and may need time to obey it. */
 #define INTERRUPT_GRACE_SECONDS 1.0
-/* A shell and its child are both runnable for a moment; that is no squeeze. */
+/*
+ * A shell and its child are both runnable for a moment, so a single poll with
+ * more threads than CPUs deserves no warning.
+ */
 #define MIN_OVERLOADED_POLLS 3
 
 enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command,
@@ -104,7 +107,7 @@ enum rawpmu_status rawpmu_command_finish(struct rawpmu_command *command,
 		return RAWPMU_OK;
 	return rawpmu_result_warn(
 		result, error,
-		"pinning squeezes the command: up to %u threads wanted to run on %u %s%s",
+		"the command has too few CPUs: up to %u threads wanted to run on %u %s%s",
 		command->max_runnable, command->cpu_count,
 		command->cpu_count == 1 ? "CPU" : "CPUs",
 		command->job->request.regions ?

@@ -14,15 +14,23 @@ struct rawpmu_command {
 	unsigned int polls, overloaded_polls, max_runnable;
 };
 
-/* `launch` has only its CPUs, variable and descriptors. It must then be finished. */
+/*
+ * The caller sets only the CPUs, variable and descriptors of `launch`. After
+ * success, it must call rawpmu_command_finish().
+ */
 enum rawpmu_status rawpmu_command_create(struct rawpmu_command *command,
 					 struct rawpmu_job *job,
 					 struct rawpmu_launch launch,
 					 struct rawpmu_error *error);
 void rawpmu_command_start(struct rawpmu_command *command);
-/* Waits for up to `seconds` from its start. Returns false if its run is over first. */
+/*
+ * Waits until `seconds` after the start. Returns false if the run ends first.
+ */
 bool rawpmu_command_wait(struct rawpmu_command *command, double seconds);
-/* Ends it if need be. Returns `status`, the run's so far, if that is a failure. */
+/*
+ * Ends the command if it still runs. `status` is the run's status so far; if
+ * that is a failure, it is returned.
+ */
 enum rawpmu_status rawpmu_command_finish(struct rawpmu_command *command,
 					 enum rawpmu_status status,
 					 struct rawpmu_error *error);

@@ -9,7 +9,7 @@
 #include "lib/device/counting.h"
 #include "region_table.h"
 
-/* On one CPU. */
+/* The state of the recording on one CPU. */
 struct recording {
 	struct rawpmu_job *job;
 	struct rawpmu_measured_cpu *measured_cpu;
@@ -44,7 +44,7 @@ warn_of_region(const struct recording *recording, const char *name,
 	if (entry->unpaired &&
 	    rawpmu_result_warn(
 		    result, error,
-		    "%s: marks without their BEGIN or END are left out; look for recursion, or a way out of the region",
+		    "%s: marks without their BEGIN or END are left out; look for recursion, or a return or jump out of the region",
 		    name))
 		return error->status;
 	if (entry->ended > capacity)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The program can write anywhere in the file, so no size is read back from it. */
+/*
+ * The program can overwrite the shared file, so no size is read back from it.
+ */
 #include "region_table.h"
 
 #include <sys/param.h>
@@ -21,7 +23,7 @@ _Static_assert(sizeof(struct rawpmu_sample) ==
 			       RAWPMU_SAMPLE_KERNEL_RAN,
 	       "the marks write struct rawpmu_sample");
 _Static_assert(offsetof(struct rawpmu_region, indexes) > INT8_MAX,
-	       "all reads are equally long");
+	       "the code for each read has the same length");
 
 static uint64_t capacity_of(const struct rawpmu_regions *regions, size_t entry)
 {

@@ -22,9 +22,11 @@ enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
 				       const struct rawpmu_pass *pass,
 				       uint32_t capacity,
 				       struct rawpmu_error *error);
-/* From here on the marks do nothing, in processes that live on too. */
+/* Makes the marks do nothing, even in processes that outlive the program. */
 void rawpmu_regions_stop(struct rawpmu_regions *regions);
-/* Appends an entry's whole samples, and gives them the launch and these flags too. */
+/*
+ * Appends an entry's complete samples, and adds `launch` and `flags` to each.
+ */
 enum rawpmu_status rawpmu_regions_copy(const struct rawpmu_regions *regions,
 				       size_t entry, uint16_t launch,
 				       uint16_t flags, struct rawpmu_job *job,

@@ -10,7 +10,7 @@
 #include "lib/base/seconds.h"
 #include "lib/device/counting.h"
 
-/* Below either, other tasks' time may be the rounding of /proc/stat. */
+/* Below either limit, other tasks' time may just be rounding in /proc/stat. */
 #define NOTABLE_SECONDS_PER_CPU 0.03
 #define NOTABLE_FRACTION 0.05
 
@@ -195,7 +195,10 @@ static enum rawpmu_status run_once(struct counting *counting,
 	    rawpmu_command_finish(
 		    &command, count_command(counting, &command, error), error))
 		return error->status;
-	/* Its own time runs to its exit, which --duration puts after the counts. */
+	/*
+	 * The command's CPU time runs until it exits, which with --duration is
+	 * after counting has stopped. So read the CPUs' activity again.
+	 */
 	if (rawpmu_activity_read(&job->measured, &counting->at_exit, error))
 		return error->status;
 	add_totals(counting, &command.child.usage);
