@@ -15,7 +15,7 @@
 
 /* The timer tick only ever adds, so the least of several runs is taken. */
 #define TRIES 9
-/* Two short runs differ by little more than their ticks do. */
+/* Two short runs differ by little more than the timer tick's noise. */
 #define TRIES_OF_SHORT_RUNS 99
 #define NO_TARGET NAN
 #define SEVEN_EVENTS "instructions,cycles,ref-cycles,branches,r81d0,r82d0,r00c5"
@@ -215,7 +215,7 @@ int main(void)
 	bench_empty_window();
 	bench_empty_region();
 	bench_msr_writes();
-	/* Pausing it costs the same for any number of samples, and adds noise. */
+	/* Pausing the watchdog is a fixed cost, which would only add noise. */
 	file_write(WATCHDOG, "0");
 	bench_more_samples(100, 1000, TRIES_OF_SHORT_RUNS);
 	bench_more_samples(1000, 101000, TRIES);

@@ -111,7 +111,7 @@ static void mix_runs(unsigned int count)
 			killed++;
 		}
 	}
-	/* This one waits for the last victim's restorer. */
+	/* This run waits for the restorer of the last run that was killed. */
 	must(measure(good, 20));
 	must(!strcmp(file_text(WATCHDOG), "1"));
 	printf("  %u runs: %u exact, %u faults or time-outs, %u sent SIGKILL\n",
@@ -148,7 +148,7 @@ static void soak(unsigned int share)
 
 static long long kernel_memory_kib(void)
 {
-	/* For RCU and the workqueues to free what they hold. */
+	/* Give RCU and the workqueues time to free what they hold. */
 	sleep(3);
 	file_write("/proc/sys/vm/drop_caches", "3");
 	must(!process_run(WORDS("sh", "-c",

@@ -10,7 +10,7 @@
 static unsigned int *steps;
 volatile unsigned int result;
 
-/* It is called before each sample, so it allocates only once. */
+/* rawpmu calls this before each sample, so it allocates only the first time. */
 void prepare(void)
 {
 	if (steps)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* In place of hand-written RDPMC: marks, for `rawpmu record`. */
+/* Marks a region for `rawpmu record`, in place of hand-written RDPMC. */
 #include <rawpmu_region.h>
 
 void loop(void);

@@ -8,7 +8,7 @@
 #include "lib/events/selection.h"
 
 /* Longer lists only slow the search down. */
-#define MOST_TO_PLACE 40
+#define MAX_TO_PLACE 40
 
 static const char *const models[] = { "haswell", "tigerlake", "silvermont",
 				      "amdzen1" };
@@ -37,7 +37,7 @@ static void check(struct rawpmu_selection *selection, enum rawpmu_status status,
 		  struct rawpmu_error *error)
 {
 	assert(!status || (status == RAWPMU_BAD_INPUT && *error->message));
-	if (!status && selection->count <= MOST_TO_PLACE) {
+	if (!status && selection->count <= MAX_TO_PLACE) {
 		assert(!rawpmu_selection_place(selection, error));
 		for (size_t i = 0; i < selection->count; i++) {
 			const struct rawpmu_event *event =

@@ -18,7 +18,10 @@ static struct rawpmu_counter_set user_events(void)
 	return set;
 }
 
-/* The CPU is counted, so other tasks may add to it, on hardware without bound. */
+/*
+ * The whole CPU is counted, so other tasks may add to the count. On real
+ * hardware there is no upper bound.
+ */
 static bool saw_spins(const struct rawpmu_snapshot *snapshot, uint64_t spins)
 {
 	uint64_t branches = spins * ITERATIONS;
@@ -94,7 +97,7 @@ PMU_TEST(a_counting_cpu_is_not_given_a_second_job)
 	EXPECT_EQ(EBUSY, bare_sample(&bare, 0, 1));
 	EXPECT_EQ(RAWPMU_REASON_COUNTING, bare.sampling.head.reason);
 
-	/* All start or none. */
+	/* Either all CPUs start or none does. */
 	EXPECT_EQ(EBUSY, counters_start(bare.fd, &set, cpus, 2));
 	EXPECT_EQ(EBADFD,
 		  counters_read(bare.fd, RAWPMU_IOC_SNAPSHOT, cpus, 1, &seen));

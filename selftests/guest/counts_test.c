@@ -116,13 +116,18 @@ PMU_TEST(counts_survive_a_wrap)
 	const struct code wrapping = CODE(
 		"xor ecx, ecx; rdpmc; test edx, edx; jz 2f; .fill 20000, 1, 0x90;"
 		"lfence; rdpmc; test edx, edx; jz 3f; 2: ud2; 3:");
-	/* With no gate, the counters have run on by the time that init does. */
+	/*
+	 * With no global control the counters are already running, so init
+	 * presets the counter again.
+	 */
 	const struct code init =
 		has_gate() ?
 			NO_CODE :
 			CODE("mov ecx, 0xc0010201; mov edx, 0xffff; mov eax, -10000;"
 			     ".rept 6; wrmsr; add ecx, 2; .endr");
-	/* The headroom outlasts even a debug kernel's way to the window. */
+	/*
+	 * The counter must not wrap before the window, even on a debug kernel.
+	 */
 	const uint64_t instructions = 20008, headroom = 10000;
 	struct bare bare;
 
@@ -211,7 +216,7 @@ PMU_TEST(loops_multiply_and_init_is_not_counted)
 	}
 }
 
-/* These snippets check for themselves, and execute UD2 if disappointed. */
+/* These snippets check their own state, and execute UD2 if it is wrong. */
 static int run_checks(struct code init, struct code body)
 {
 	struct bare bare;

@@ -17,7 +17,7 @@ static struct rawpmu_info info_of(int fd, int cpu)
 	return info;
 }
 
-/* The refusal of the set, or 0. */
+/* Returns the reason why the counter set is refused, or 0. */
 static uint32_t reason_for(struct bare *bare)
 {
 	bare->run.routine_count = 0;
@@ -197,8 +197,8 @@ static void claim_without(struct bare *bare, uint32_t msr)
 	bare_claim(bare);
 }
 
-/* The fixture loads it again. */
-static void make_whole(struct bare *bare)
+/* Undoes claim_without(). The fixture then loads the module again. */
+static void restore_registers(struct bare *bare)
 {
 	bare_close(bare);
 	msr_write(MODEL_MSR_LACK, 0);
@@ -214,7 +214,7 @@ PMU_TEST(a_counter_that_is_announced_but_absent_leaves_a_gap)
 	EXPECT_EQ(BIT(shape_of_cpu(1)->general) - 1 - BIT(1),
 		  bare.info.general_mask);
 	EXPECT_TRUE(all_counters_count(&bare, measured_cpu()));
-	make_whole(&bare);
+	restore_registers(&bare);
 }
 
 PMU_TEST(a_hypervisor_may_lack_any_register_and_nothing_is_miscounted)
@@ -231,14 +231,14 @@ PMU_TEST(a_hypervisor_may_lack_any_register_and_nothing_is_miscounted)
 		claim_without(&bare, optional[i]);
 		EXPECT_TRUE(all_counters_count(&bare, measured_cpu()));
 		EXPECT_EQ(0, call(bare.fd, REGISTERS, &registers));
-		make_whole(&bare);
+		restore_registers(&bare);
 	}
 
 	msr_write(MODEL_MSR_LACK, MSR_GLOBAL_CONTROL);
 	ASSERT_EQ(0, module_load(""));
 	bare.fd = device_open();
 	EXPECT_EQ(ENODEV, call(bare.fd, INFO, &info));
-	make_whole(&bare);
+	restore_registers(&bare);
 }
 
 PMU_TEST(a_write_that_is_dropped_is_an_error_and_not_a_count_of_zero)

@@ -9,11 +9,11 @@
 #include "vm/model_control.h"
 
 #define SAMPLES 4
-/* In instructions: more than two samples, harness and all. */
+/* The longest delay, in instructions: more than two samples with harness. */
 #define SWEEP 260
 #define UNKNOWN_NMI "unknown reason"
 
-/* The first sample's init sets one off, a little later in each call. */
+/* The first sample's init arms an NMI or SMI, with a longer delay each call. */
 #define ARM_ONCE_A_CALL(msr)                                                   \
 	"mov eax, [r14]; inc dword ptr [r14]; test al, 3; jnz 2f; shr eax, 2;" \
 	"mov ecx, " VALUE_OF(msr) "; wrmsr; 2:"
@@ -80,7 +80,10 @@ PMU_TEST(an_smi_at_any_instruction_leaves_no_wrong_sample)
 			      RAWPMU_SAMPLE_SMI);
 
 		EXPECT_EQ(0, census.wrong);
-		/* Those within the body at least; those between samples not. */
+		/*
+		 * A hit in the body voids a sample; one between samples does
+		 * not.
+		 */
 		EXPECT_GE(census.voided, 20);
 		EXPECT_LT(census.voided, SWEEP - 20);
 	}
@@ -138,7 +141,7 @@ PMU_TEST(an_nmi_at_any_instruction_voids_one_sample_and_reaches_the_kernel)
 	EXPECT_EQ(0, census.wrong);
 	EXPECT_GE(census.voided, 50);
 	EXPECT_EQ(SWEEP, nmis_seen_by_kernel() - nmis);
-	/* The module must not have claimed them. The message is rate-limited. */
+	/* The NMIs must reach the kernel, whose message is rate-limited. */
 	EXPECT_GT(kernel_log_count(kernel_log, UNKNOWN_NMI), 0);
 }
 
@@ -259,7 +262,7 @@ static void *write_many_times(void *unused)
 	return NULL;
 }
 
-/* Some land while the module reads the controls back, and so show in two ways. */
+/* Some writes land during the module's read-back, and both checks see them. */
 PMU_TEST(each_write_is_counted_once)
 {
 	struct rawpmu_registers seen = { .cpu = measured_cpu() };
@@ -315,7 +318,7 @@ PMU_TEST(and_one_that_freezes_the_counters_which_are_then_thawed)
 	EXPECT_EQ(0, call(bare.fd, REGISTERS, &seen));
 	EXPECT_EQ(1, seen.foreign_writes);
 	EXPECT_EQ(0, msr_read(MSR_GLOBAL_STATUS) & STATUS_COUNTERS_FROZEN);
-	/* So that a failure here does not fail every later test. */
+	/* Thaw the counters, so that a failure here spares the later tests. */
 	msr_write(MSR_STATUS_RESET, STATUS_COUNTERS_FROZEN);
 }
 
@@ -332,7 +335,7 @@ static uint32_t flags_after_writes(struct bare *bare, uint32_t msr, bool undo)
 	msr_write(msr, 0);
 	if (undo)
 		msr_write(msr, old);
-	/* The total stays spoilt, though only this snapshot saw the write. */
+	/* The total stays void, though only this snapshot saw the write. */
 	must(!counters_read(bare->fd, RAWPMU_IOC_SNAPSHOT, cpus, 2, seen));
 	must(!counters_read(bare->fd, RAWPMU_IOC_STOP, cpus, 2, seen));
 	must(!seen[1].flags);

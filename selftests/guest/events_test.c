@@ -20,7 +20,7 @@ struct measured {
 	int pass;
 };
 
-/* 0 for null. */
+/* Returns 0 for JSON null. */
 static uint64_t integer_at(json_t *event, const char *key)
 {
 	return json_integer_value(json_object_get(event, key));
@@ -122,7 +122,7 @@ PMU_TEST(haswell_without_smt_uses_eight_counters)
 
 PMU_TEST(skylake_aborts_transactions_while_counter_3_counts)
 {
-	/* Two instructions more while the bit is set. */
+	/* This snippet runs two more instructions while the bit is set. */
 	static const char probe[] =
 		"mov ecx, 0x10f; rdmsr; test al, 1; jz 1f; nop; nop; 1:";
 	struct process three, four;
@@ -219,12 +219,12 @@ static void check_listed_events(struct __test_metadata *_metadata,
 	EXPECT_GT(json_array_size(events), shape_is("lunarlake") ? 20 : 100);
 	json_array_foreach(events, i, event) {
 		struct measured seen = measured_of(event);
-		char doubt[128];
+		char caveat[128];
 
-		snprintf(doubt, sizeof(doubt), "%s: may count nothing",
+		snprintf(caveat, sizeof(doubt), "%s: may count nothing",
 			 text_at(event, "name"));
 		EXPECT_TRUE(is_modelled(seen.selector) ||
-			    strstr(run.err, doubt) ||
+			    strstr(run.err, caveat) ||
 			    has_rate(seen, seen.selector, seen.extra_value))
 		TH_LOG("%s on %s", text_at(event, "name"), seen.counter);
 	}
@@ -305,7 +305,9 @@ PMU_TEST(a_cpu_with_no_list_keeps_generic_and_raw_events)
 
 PMU_TEST(passes_that_disagree_are_warned_of)
 {
-	/* Two instructions more in the pass that has event 0xc4 on counter 0. */
+	/*
+	 * The snippet runs two more instructions when counter 0 has event 0xc4.
+	 */
 	static const char two_passes[] = "C4.00.CTR=0,C5.00.CTR=0";
 	struct process uneven, even;
 	char probe[80];

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The worked cases of docs/cases, each on the CPU that it was asked about. */
+/*
+ * Runs the worked cases of docs/cases, each on the CPU model that it is about.
+ */
 #include "fixture.h"
 #include "tool.h"
 

@@ -205,7 +205,7 @@ static struct thread_state state_after_sampling(struct bare *bare, int routine)
 		     : "D"(bare->fd), "S"(RAWPMU_IOC_SAMPLE), "d"(&sampling)
 		     : "rcx", "r11", "r12", "r15", "xmm8", "xmm15", "memory");
 	state.result = -result;
-	state.flags = __readeflags() & ~0x8d5ULL; /* less the arithmetic ones */
+	state.flags = __readeflags() & ~0x8d5ULL; /* no arithmetic flags */
 	state.mxcsr = _mm_getcsr();
 	asm volatile("fnstcw %0; fnstsw %1; mov %%ds, %2; mov %%es, %3;"
 		     "mov %%fs, %4; mov %%gs, %5"
@@ -233,7 +233,7 @@ PMU_TEST(wrecked_state_reaches_neither_the_kernel_nor_the_caller)
 	bare_routine(&bare, init, CODE(WRECK_STATE "jmp ."), 1);
 	bare_routine(&bare, NO_CODE, NO_CODE, 0);
 	bare_prepare(&bare);
-	/* A migration would reload much of the state, and hide a slip. */
+	/* A migration would reload much of the state, and hide a bug. */
 	pin_to(measured_cpu());
 	ASSERT_EQ(0, syscall(SYS_arch_prctl, ARCH_SET_GS, &bare));
 	_MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
@@ -300,7 +300,7 @@ PMU_TEST(endless_code_ends_at_the_time_out)
 	}
 }
 
-/* Where deep idle would stop its timer, as CPUID.6:EAX[2] tells. */
+/* This is for CPUs whose APIC timer stops in deep idle: see CPUID.6:EAX[2]. */
 PMU_TEST(the_watching_cpu_stays_awake_on_old_cpus)
 {
 	unsigned int eax = 0, ebx, ecx, edx;

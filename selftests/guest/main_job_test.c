@@ -28,7 +28,10 @@ PMU_TEST(a_snippet_costs_what_it_contains)
 	EXPECT_TRUE(fabs(number_at(branches, "median")) < 0.03);
 	EXPECT_TRUE(fabs(number_at(event_named(report, "cycles"), "median") -
 			 2) < 1);
-	/* With no reference cycles, it is by the TSC, which the model does not follow. */
+	/*
+	 * Without reference cycles the clock comes from the TSC, which the
+	 * model's cycles do not follow.
+	 */
 	EXPECT_TRUE(clock > (in_test_machine() ? 0 : 0.3) && clock < 7);
 	EXPECT_STREQ(self->watchdog, file_text(WATCHDOG));
 	if (!in_test_machine())

@@ -15,7 +15,10 @@ struct registers {
 	bool advisory;
 };
 
-/* What perf writes for a placeholder is left out where there is one. */
+/*
+ * Under an advisory claim, leaves out the registers that perf writes for the
+ * module's placeholder event.
+ */
 static struct registers all_registers(bool advisory)
 {
 	const uint32_t step = MSR_SELECT(1) - MSR_SELECT(0);
@@ -49,7 +52,9 @@ static bool registers_equal(const struct registers *before)
 	return !memcmp(before->values, now.values, sizeof(now.values));
 }
 
-/* Idle, but not all zero, and about to wrap. */
+/*
+ * Leaves the PMU idle, but with nonzero registers and counters about to wrap.
+ */
 static struct registers leave_traces(void)
 {
 	bool advisory = is_advisory();

@@ -8,7 +8,7 @@ PMU_TEST(the_pmu_is_described_as_that_of_the_first_cpu)
 {
 	struct rawpmu_info first = {};
 
-	/* Wherever it was loaded from. */
+	/* The CPU on which the module is loaded must not matter. */
 	pin_to(measured_cpu());
 	ASSERT_EQ(0, module_unload());
 	ASSERT_EQ(0, module_load(""));

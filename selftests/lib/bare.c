@@ -120,7 +120,9 @@ struct code sabotage(void)
 			  CODE("mov ecx, 0x38d; wrmsr");
 }
 
-/* Intel's oldest addresses take 32 bits and extend the sign, to the same effect. */
+/*
+ * Intel's legacy addresses take 32 bits and sign-extend, with the same result.
+ */
 void preset_counter(const struct bare *bare, uint32_t msr, uint64_t headroom)
 {
 	msr_write(msr, (1ULL << bare->info.counter_width) - headroom);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The device through its ioctls alone, as a caller without the library has it. */
+/* Drives the device through its ioctls alone, without the library. */
 #ifndef SELFTESTS_BARE_H
 #define SELFTESTS_BARE_H
 
@@ -13,7 +13,7 @@
 #define BRANCHES (is_amd() ? 0x00c2 : 0x00c4)
 #define LOADS (is_amd() ? 0x0129 : 0x81d0)
 #define STORES (is_amd() ? 0x0229 : 0x82d0)
-/* The same two, for the tool. */
+/* The same two events, as the tool spells them. */
 #define LOADS_NAME (is_amd() ? "r0129" : "r81d0")
 #define STORES_NAME (is_amd() ? "r0229" : "r82d0")
 
@@ -70,12 +70,12 @@ int device_open(void);
 /* Returns the reason for a refusal, or 0. */
 int try_claim(int fd, uint32_t flags);
 
-/* Turns the watchdog off and claims. Then as bare_reset(). */
+/* Turns the watchdog off, claims the PMU and calls bare_reset(). */
 void bare_claim(struct bare *bare);
 void bare_close(struct bare *bare);
 /* Whether a claim must be only advisory here. The PMU must be free. */
 bool is_advisory(void);
-/* A run on the measured CPU, with instructions in slot 0. */
+/* Sets up a run on the measured CPU, with instructions in slot 0. */
 void bare_reset(struct bare *bare);
 /* These return the index of what they add. */
 int add_general(struct rawpmu_counter_set *set, int index, uint64_t event);
@@ -84,11 +84,11 @@ int add_instructions(struct rawpmu_counter_set *set);
 int bare_routine(struct bare *bare, struct code init, struct code body,
 		 uint32_t copies);
 void bare_partner(struct bare *bare, int routine, struct code code, int cpu);
-/* How many general counters, from 0 up, add_instructions() leaves. */
+/* Returns how many general counters, from 0 up, add_instructions() leaves. */
 int spare_counters(const struct bare *bare);
 /* Writes EDX:EAX to MSR_INSTRUCTIONS_CONTROL. */
 struct code sabotage(void);
-/* Leaves a counter that much short of its wrap. */
+/* Sets a counter so that it wraps after `headroom` events. */
 void preset_counter(const struct bare *bare, uint32_t msr, uint64_t headroom);
 
 void bare_prepare(struct bare *bare);
@@ -108,7 +108,7 @@ int counters_start(int fd, const struct rawpmu_counter_set *set,
 int counters_read(int fd, unsigned long request, const uint32_t *cpus,
 		  uint32_t count, struct rawpmu_snapshot *snapshots);
 
-/* Exactly so, unless this silicon has an erratum on that event. */
+/* Compares exactly, unless this CPU has an erratum on the event. */
 bool count_is(const struct rawpmu_info *cpu, uint64_t event, uint64_t count,
 	      uint64_t expected);
 bool counts_loads_and_stores(const struct rawpmu_info *cpu);

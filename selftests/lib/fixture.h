@@ -32,7 +32,9 @@
 
 #define EXPECT_ABOUT(expected, seen) EXPECT_TRUE(is_about(expected, seen))
 
-/* A failed process, and the texts that its message must have. */
+/*
+ * Expects a process to fail with this status, and these texts in its message.
+ */
 #define EXPECT_REFUSAL(process, status, ...) \
 	EXPECT_TRUE(process_refused(process, status, WORDS(__VA_ARGS__)))
 

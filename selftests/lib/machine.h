@@ -57,13 +57,13 @@ long long meminfo_kib(const char *field);
 /* The last CPU that the tests may use, and another. */
 int measured_cpu(void);
 int other_cpu(void);
-/* For --cpu: on a hybrid, the tool would choose another. */
+/* Pass this to --cpu: on a hybrid CPU the tool's default is another CPU. */
 const char *measured_cpu_text(void);
 void pin_to(int cpu);
 double seconds_now(void);
 
 int msr_device(int cpu);
-/* Of the measured CPU. */
+/* These access the MSRs of the measured CPU. */
 bool msr_try_read(uint32_t msr, uint64_t *value);
 bool msr_try_write(uint32_t msr, uint64_t value);
 uint64_t msr_read(uint32_t msr);
@@ -71,17 +71,17 @@ void msr_write(uint32_t msr, uint64_t value);
 uint64_t msr_read_on(int cpu, uint32_t msr);
 long nmis_seen_by_kernel(void);
 
-/* Runs twice that many instructions, half of them branches. */
+/* Runs 2 * iterations instructions, half of them branches. */
 void spin(uint64_t iterations);
 /* A counter of this task's user instructions on the measured CPU, or -1 and errno. */
 int perf_open(void);
 bool perf_counts_correctly(void);
-/* It cannot open an event or, under an advisory claim, the event never runs. */
+/* True if perf cannot open an event or, under an advisory claim, run it. */
 bool perf_is_kept_out(bool advisory);
 
 /* Returns a reader at the end of the kernel's log. */
 int kernel_log_open(void);
-/* Both consume what is new. The second prints what it finds. */
+/* Both read the new lines of the log. The second prints any warning. */
 int kernel_log_count(int log, const char *text);
 bool kernel_log_is_clean(int log);
 

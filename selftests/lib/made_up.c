@@ -65,7 +65,7 @@ static void make_plan(struct rawpmu_plan *plan, const char *const *events)
 	}
 }
 
-/* Up or down by chance, so that the mean is kept. */
+/* Rounds up or down at random, so that the mean is kept. */
 static uint64_t whole(double count)
 {
 	return (uint64_t)(fmax(count, 0) + drand48());

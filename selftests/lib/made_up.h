@@ -29,7 +29,7 @@ struct recipe {
 	const char *events[MADE_UP_EVENTS + 1];
 };
 
-/* Not finished, so that it can be changed, or get more parts. */
+/* Returns an unfinished result, which can be changed or get more parts. */
 struct rawpmu_result *made_up_begin(const struct recipe *recipe);
 void made_up_add_part(struct rawpmu_result *result,
 		      const struct recipe *recipe);
@@ -38,7 +38,7 @@ struct rawpmu_result *made_up_finish(struct rawpmu_result *result);
 #define made_up(...) \
 	made_up_finish(made_up_begin(&(struct recipe){ __VA_ARGS__ }))
 
-/* From drand48(), which a test seeds: a mean of 0 and a deviation of 1. */
+/* Returns a standard normal value from drand48(), which the test seeds. */
 double random_normal(void);
 
 /* These are never freed. */
@@ -46,7 +46,7 @@ char *printed(const struct rawpmu_result *result, enum rawpmu_format format);
 json_t *printed_json(const struct rawpmu_result *result);
 /* Saves it as a new file, which lasts as long as this process. */
 const char *saved(const struct rawpmu_result *result);
-/* In the folder of those files. */
+/* Returns a path in the folder of the saved files. */
 const char *scratch_path(const char *name);
 
 /* Whether the text has these words, however its lines are broken. */

@@ -168,7 +168,7 @@ static size_t make_valid(union argument *arg, unsigned long request)
 	}
 }
 
-/* Stray code would rightly kill the machine, and a long run would be dull. */
+/* Random code could kill the machine, and a long run would waste time. */
 static void make_harmless(union argument *arg, unsigned long request)
 {
 	switch (request) {

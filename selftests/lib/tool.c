@@ -25,7 +25,7 @@ struct process process_start(const char *const *words, void (*setup)(void))
 	if (process.pid)
 		return process;
 
-	/* A failed test must not leave it running. */
+	/* A failed test must not leave the process running. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setpgid(0, 0);
 	dup2(process.out_fd, STDOUT_FILENO);
@@ -98,7 +98,7 @@ struct process tool_start_long_run(void (*setup)(void))
 			   "--cpu", measured_cpu_text(), "--json"),
 		setup);
 
-	/* Past the first round's baselines, into the body. */
+	/* Wait until the run is past its first baselines and into the body. */
 	must_become(sysfs_number("stats/samples") > samples + 200);
 	return run;
 }

@@ -10,7 +10,7 @@
 struct process {
 	pid_t pid;
 	int out_fd, err_fd;
-	/* Once it has ended. The texts are never freed. */
+	/* These are set once it has ended. The texts are never freed. */
 	int status; /* or 128 plus the signal */
 	const char *out, *err;
 };
@@ -29,12 +29,12 @@ struct process {
 
 const char *tool_path(void);
 
-/* It gets a process group of its own. `setup` runs in the child, if given. */
+/* The process gets its own group. `setup` runs in the child, if given. */
 struct process process_start(const char *const *words, void (*setup)(void));
 void process_wait(struct process *process);
 struct process process_run(const char *const *words);
 json_t *process_json(struct process process);
-/* It printed no result, and its message has all the parts. */
+/* True if it exited with `status`, printed no result and said all `parts`. */
 bool process_refused(struct process process, int status,
 		     const char *const *parts);
 

@@ -8,7 +8,9 @@ TEST(with_no_pmu_loading_fails_with_one_clear_line)
 
 	if (!shape_is("nopmu"))
 		SKIP(return, "needs the test machine's shape with no PMU");
-	/* The first unsigned module gets lines of the kernel's own. */
+	/*
+	 * The kernel logs taint lines for the first unsigned module; skip them.
+	 */
 	module_load("");
 	lines = kernel_log_open();
 	remedies = kernel_log_open();

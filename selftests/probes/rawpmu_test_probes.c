@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Probes that tell, through module parameters, how rawpmu called them. */
+/* Probes that report, through module parameters, how rawpmu called them. */
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <rawpmu_probe.h>

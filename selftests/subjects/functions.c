@@ -63,7 +63,7 @@ void use_strings(void)
 		memchr(text, 'o', six) == text + 2);
 	require(memcmp(text, "es", two) < 0 && memcmp(text, "ea", two) > 0);
 	require(!memchr(text, 'e', two - 2) && !memchr(text, 'q', six));
-	/* This one is libgcc's. */
+	/* This division calls into libgcc. */
 	require(((__uint128_t)six << 70) / ((__uint128_t)two << 70 | two) == 2);
 }
 

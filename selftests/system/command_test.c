@@ -70,7 +70,7 @@ PMU_TEST(figures_are_per_copy_whatever_the_harness)
 	EXPECT_ABOUT(20, instructions(tool_json("run", "--init", "mov ecx, 10",
 						"--asm", "2: dec ecx; jnz 2b",
 						"--unroll", "1")));
-	/* That baseline leaves the loop's two instructions in. */
+	/* The empty baseline does not subtract the loop's two instructions. */
 	EXPECT_ABOUT(2.5, instructions(tool_json("run", "--asm", TWO_ADDS,
 						 "--unroll", "4", "--loop", "9",
 						 "--baseline", "empty")));

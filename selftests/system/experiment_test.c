@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A partner CPU, sweeps and switches. A snippet tells a value by its branches. */
+/*
+ * A partner CPU, sweeps and switches. A snippet reports a value to the test by
+ * running that many branches.
+ */
 #include <librawpmu.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -146,7 +149,7 @@ PMU_TEST(code_offset_moves_the_snippet)
 	NEEDS(in_test_machine() && shape_has_prefetch_control(), \
 	      "only in the test machine, on a shape with the control")
 
-/* Of the measured CPU, which on a hybrid shape is an E-core. */
+/* Returns the bits for the measured CPU, an E-core on hybrid shapes. */
 static uint64_t prefetcher_bits(void)
 {
 	return shape_is("alderlake") ? 0x3d :

@@ -32,7 +32,7 @@ PMU_TEST(constants_variables_and_string_functions_work_at_ring_0)
 	EXPECT_EQ(0,
 		  call_in_object("use_data", "--setup", "count_setup").status);
 	EXPECT_EQ(0, call_in_object("use_strings").status);
-	/* It does notice what is wrong. */
+	/* The function's own checks do fail when they should. */
 	EXPECT_REFUSAL(call_in_object("use_data"), 3,
 		       "invalid opcode at use_data");
 }

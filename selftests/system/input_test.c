@@ -88,7 +88,7 @@ PMU_TEST(each_limit_and_reserved_field_is_checked)
 	bare_claim(&bare);
 	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
 	EXPECT_ALL_REFUSED(bare.fd, PREPARE, bare.run, prepare);
-	/* A CPU without the control has another reason, for any bit. */
+	/* A CPU without the control refuses every bit, for another reason. */
 	if (bare.info.cpu_flags & RAWPMU_CPU_PREFETCH_CONTROL)
 		EXPECT_ALL_REFUSED(bare.fd, PREPARE, bare.run, prefetch);
 	EXPECT_EQ(EBADFD, bare_sample(&bare, 0, 1));

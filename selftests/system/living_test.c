@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What else happens on a machine during a run is refused, or survived. */
+/* Other events on the machine during a run are refused or survived. */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -38,7 +38,7 @@ PMU_TEST(cpus_stay_online_during_a_claim)
 	EXPECT_TRUE(bare_counts_exactly(&bare));
 }
 
-/* A refused attempt has still pushed every task off that CPU. */
+/* Even a refused attempt to take a CPU offline moves every task off it. */
 PMU_TEST(a_partner_returns_to_its_cpu)
 {
 	struct bare bare;
@@ -136,7 +136,7 @@ PMU_TEST(a_claim_follows_its_file_through_fork_and_a_socket)
 	ASSERT_GT(wait(&outcome), 0);
 	ASSERT_EQ(0, outcome);
 
-	/* The claimant is gone, and the file is in flight. */
+	/* The owner has exited, and its descriptor is still in the socket. */
 	EXPECT_REFUSAL(tool("run", "--asm", "nop"), 1, "now gone");
 	pass_descriptor(ends[1], &bare.fd);
 	EXPECT_TRUE(bare_counts_exactly(&bare));

@@ -43,7 +43,7 @@ PMU_TEST(one_owners_code_and_data_never_reach_the_next)
 		1000);
 	bare_prepare(&bare);
 	ASSERT_EQ(0, bare_sample(&bare, 2, 64));
-	/* The searches do find it. */
+	/* Check that the searches can find the secret at all. */
 	EXPECT_EQ(ECANCELED, bare_sample(&bare, 0, 1));
 	EXPECT_EQ(ECANCELED, bare_sample(&bare, 1, 1));
 	bare_close(&bare);
@@ -157,7 +157,7 @@ PMU_TEST(each_allocation_may_fail)
 	bare_routine(&bare, NO_CODE, CODE("nop"), 1);
 	bare_partner(&bare, 0, CODE("nop"), other_cpu());
 
-	/* Until a session needs fewer allocations than that. */
+	/* Fail the nth allocation, until a session makes fewer than n. */
 	for (int n = 1; *left == '0'; n++) {
 		int fd = device_open(), cause;
 

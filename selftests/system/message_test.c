@@ -19,7 +19,7 @@ PMU_TEST(a_missing_module)
 
 PMU_TEST(missing_rights)
 {
-	/* By descriptor, because the path may be closed to others. */
+	/* Run the tool by descriptor: other users may not reach its path. */
 	int program = open(tool_path(), O_RDONLY);
 	struct process run;
 	char path[32];

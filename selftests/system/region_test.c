@@ -35,7 +35,10 @@ PMU_TEST(every_compiler_and_level_gives_the_same_window)
 						  "instructions"));
 			EXPECT_ABOUT(25,
 				     median_of(report, "nops", "instructions"));
-			/* Four for the one counter, and seven for the way there. */
+			/*
+			 * Reading one counter takes 4 instructions, and the
+			 * marks 7.
+			 */
 			EXPECT_ABOUT(11, number_at(event_of(report, "empty",
 							    "instructions"),
 						   "overhead"));

@@ -62,7 +62,7 @@ PMU_TEST(samples_in_which_the_kernel_ran_are_noted_and_kept)
 	EXPECT_LT(number_at(quiet, "noted"), 10);
 }
 
-/* Returns how many launches had their stack where the first had. */
+/* Returns how many launches had the same stack address as the first. */
 static int launch_and_compare(bool no_aslr)
 {
 	struct rawpmu_request request = RAWPMU_REQUEST_INIT;

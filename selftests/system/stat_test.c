@@ -37,7 +37,7 @@ PMU_TEST(the_stores_of_an_endless_loop_are_the_kernels)
 			    "interrupts"),
 		  20);
 	EXPECT_FALSE(warns_of(longer, "other tasks") ||
-		     warns_of(longer, "squeezes"));
+		     warns_of(longer, "too few CPUs"));
 }
 
 PMU_TEST(status_output_and_the_systems_counts_come_through)
@@ -75,7 +75,7 @@ PMU_TEST(intervals_add_up_to_the_total)
 	EXPECT_CONTAINS(run.out, total);
 }
 
-PMU_TEST(other_tasks_and_squeezed_threads_are_pointed_out)
+PMU_TEST(other_tasks_and_too_few_cpus_are_pointed_out)
 {
 	struct process hog = process_start(
 		WORDS("taskset", "-c", "1", built_subject("endless")), NULL);

@@ -47,7 +47,7 @@ static void mock_quiet_machine(void)
 	put(CPUS "cpu5/topology/thread_siblings_list", "5");
 }
 
-/* The one check that is not well, or NULL. */
+/* Returns the only check that found a problem, or NULL. */
 static const struct doctor_check *complaint(void)
 {
 	static struct doctor_report report;
@@ -100,7 +100,7 @@ TEST(each_fault_gets_its_finding_and_its_remedy)
 		  "nohz_full=5" },
 		{ "proc/sys/kernel/numa_balancing", "2", "numa_balancing",
 		  CHECK_NOTE, "kernel.numa_balancing=0" },
-		/* Last, since it stays. */
+		/* This row is last, since its file is not removed again. */
 		{ CPUS "intel_pstate/no_turbo", "0", "turbo", CHECK_NOTE,
 		  "echo 1 | sudo tee /" CPUS "intel_pstate/no_turbo" },
 	};

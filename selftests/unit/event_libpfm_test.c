@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Encodings against libpfm4, whose tables were written apart from the lists. */
+/* Compares encodings with libpfm4, whose tables were written independently. */
 #include <fnmatch.h>
 #include <perfmon/pfmlib.h>
 
@@ -11,7 +11,7 @@
 #define CMASK RAWPMU_SELECT_CMASK
 #define FLAGS (RAWPMU_SELECT_EDGE | RAWPMU_SELECT_INVERT)
 
-/* 4.13 has these. It spells most of AMD's names in another way. */
+/* libpfm4 4.13 has these models. It spells most of AMD's names differently. */
 static const char *const pmus[][2] = {
 	{ "bonnell", "atom" },
 	{ "nehalemep", "nhm" },
@@ -65,10 +65,15 @@ static const struct difference {
 	  "br_@(inst|misp)_retired.all_branches", 0x0400, 0 },
 	{ "nehalem*", "inst_retired.any_p", 0x0100, 0 },
 	{ "bonnell", "br_inst_retired.mispred", CODE | UMASK, 0 },
-	/* Always true either way: fewer than 16 uops a cycle, or than 10. */
+	/*
+	 * Both conditions always hold: fewer than 16 uops a cycle, or than 10.
+	 */
 	{ "@(haswell*|broadwell*|skylake*|cascadelakex)",
 	  "uops_retired.total_cycles", CMASK | 0x0300, 0 },
-	/* No retired slot, or no retired uop. */
+	/*
+	 * One counts cycles with no retired slot, the other with no retired
+	 * uop.
+	 */
 	{ "@(skylake*|cascadelakex)", "uops_retired.stall_cycles", 0x0300, 0 },
 
 	/* libpfm4 gives event code 0, which counts nothing in a selector. */
@@ -117,7 +122,10 @@ static const struct difference {
 	{ "skylake", "offcore_response.other.*.spl_hit", 0, 0x3fb8400000 },
 };
 
-/* False if libpfm4 does not know the name, with `joint` for its later dots. */
+/*
+ * Returns false if libpfm4 does not know the name. `joint` replaces each dot
+ * after the first.
+ */
 static bool encode(const char *pmu, const char *name, char joint,
 		   uint64_t codes[2])
 {

@@ -65,7 +65,8 @@ static uint64_t selector_of(const json_t *entry, uint32_t extra_msr)
 	       number(entry, "CounterMask") << 24 | RAWPMU_SELECT_RINGS;
 }
 
-static const char *fault_of_refusal(const json_t *entry, const char *refusal)
+static const char *problem_with_refusal(const json_t *entry,
+					const char *refusal)
 {
 	const char *name = text(entry, "EventName");
 
@@ -77,9 +78,9 @@ static const char *fault_of_refusal(const json_t *entry, const char *refusal)
 	return strstr(refusal, "PEBS") ? NULL : refusal;
 }
 
-/* NULL if the plan is right for this entry. */
-static const char *fault_of(const struct rawpmu_selection *all,
-			    const json_t *entry, const char *counters_key)
+/* Returns what is wrong with the plan for this entry, or NULL. */
+static const char *problem_with(const struct rawpmu_selection *all,
+				const json_t *entry, const char *counters_key)
 {
 	const char *name = text(entry, "EventName");
 	const char *counters = text(entry, counters_key);
@@ -90,7 +91,7 @@ static const char *fault_of(const struct rawpmu_selection *all,
 		if (++event == all->events + all->count)
 			return "missing";
 	if (event->refusal)
-		return fault_of_refusal(entry, event->refusal);
+		return problem_with_refusal(entry, event->refusal);
 
 	counter = rawpmu_selection_counter(all, event);
 	if (*counters == 'F' ||
@@ -146,7 +147,7 @@ static void check_model(struct __test_metadata *_metadata,
 			if (!*text(entry, "EventName") ||
 			    strcmp(text(entry, "Unit"), unit) != 0)
 				continue;
-			fault = fault_of(&all, entry, counters_key);
+			fault = problem_with(&all, entry, counters_key);
 			EXPECT_EQ(NULL, fault)
 			TH_LOG("%s %s: %s", choice.name,
 			       text(entry, "EventName"), fault);

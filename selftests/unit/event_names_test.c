@@ -294,7 +294,7 @@ TEST(a_bad_config_file_names_its_line)
 	EXPECT_HAS(READ_CONFIG("r01c2 r02c2\n"), "'r02c2' cannot be a label");
 	EXPECT_HAS(READ_CONFIG("0E.01 .INV x\n"), "'.INV x' cannot be a label");
 	EXPECT_HAS(READ_CONFIG("r01c2, r02c2\n"),
-		   "my.cfg:1: write one event a line");
+		   "my.cfg:1: write one event per line");
 	EXPECT_HAS(READ_CONFIG("r01c2 \xb5ops\n"),
 		   "my.cfg:1: an event or its label is not");
 	EXPECT_HAS(READ_CONFIG("\xff\xfer\0"), "UTF-16");
@@ -318,7 +318,7 @@ TEST(an_unknown_cpu_keeps_generic_and_raw_events)
 	struct rawpmu_error error;
 	struct rawpmu_plan made;
 
-	/* Of the default set, it lacks reference cycles and branch misses. */
+	/* This CPU lacks two default events: ref-cycles and branch-misses. */
 	ASSERT_EQ(RAWPMU_OK, rawpmu_plan_make(&choice, &cpu, &made, &error));
 	ASSERT_EQ(3, made.event_count);
 	EXPECT_STREQ("branches", made.events[2].name);

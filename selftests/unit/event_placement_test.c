@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Random needs on random PMUs: each plan is checked, short ones by brute force. */
+/*
+ * Places random events on random PMUs, and checks short lists by brute force.
+ */
 #include "event_support.h"
 #include "kselftest_harness.h"
 
@@ -22,7 +24,7 @@ static unsigned int below(unsigned int limit)
 	return nrand48(seed) % limit;
 }
 
-/* No two are aliases, except by design: fixed ones, and copies. */
+/* Two needs are aliases only on purpose: fixed events, and copies. */
 static struct rawpmu_need random_need(const struct problem *problem, size_t i,
 				      bool has_fixed)
 {
@@ -43,7 +45,7 @@ static struct rawpmu_need random_need(const struct problem *problem, size_t i,
 			.counters = RAWPMU_FIXED_COUNTER(fixed),
 		};
 	while (!need.counters) {
-		/* Twice, to favour events with few counters. */
+		/* Mask twice, to favour events with few counters. */
 		need.counters = below(256) & problem->general;
 		need.counters &= below(256);
 	}
@@ -141,7 +143,7 @@ static const char *fault_of_pass(const struct rawpmu_placement *placement,
 		    !(counts(&counters[slot], &placement->common_events[r]) ||
 		      counts(&counters[slot],
 			     &placement->displaced_common_events[r])))
-			return "a rider is missing";
+			return "a common event is missing";
 	}
 	return NULL;
 }
@@ -176,8 +178,8 @@ static const char *fault_of(const struct rawpmu_placement *placement)
 }
 
 /* Tries every counter and register for each of a pass's events. */
-static bool can_seat(const struct rawpmu_need *needs, size_t count,
-		     uint64_t taken, uint64_t first, uint64_t second)
+static bool can_place(const struct rawpmu_need *needs, size_t count,
+		      uint64_t taken, uint64_t first, uint64_t second)
 {
 	uint64_t value;
 
@@ -188,15 +190,15 @@ static bool can_seat(const struct rawpmu_need *needs, size_t count,
 		uint64_t more = taken | (left & -left);
 
 		if (!needs->extra &&
-		    can_seat(needs + 1, count - 1, more, first, second))
+		    can_place(needs + 1, count - 1, more, first, second))
 			return true;
 		if ((needs->extra & RAWPMU_EXTRA_OFFCORE_0) &&
 		    (first ?: value) == value &&
-		    can_seat(needs + 1, count - 1, more, value, second))
+		    can_place(needs + 1, count - 1, more, value, second))
 			return true;
 		if ((needs->extra & RAWPMU_EXTRA_OFFCORE_1) &&
 		    (second ?: value) == value &&
-		    can_seat(needs + 1, count - 1, more, first, value))
+		    can_place(needs + 1, count - 1, more, first, value))
 			return true;
 	}
 	return false;
@@ -238,10 +240,10 @@ static bool fits_one_pass(const struct rawpmu_placement *placement,
 					 placement->displaced_common_events[r] :
 					 common_event;
 	}
-	return !(alone && general > 1) && can_seat(needs, count, 0, 0, 0);
+	return !(alone && general > 1) && can_place(needs, count, 0, 0, 0);
 }
 
-/* Over all ways to split the events into passes. */
+/* Tries every way to split the events into passes. */
 static size_t fewest_passes(const struct rawpmu_placement *placement)
 {
 	const unsigned int all = (1U << placement->count) - 1;

@@ -64,7 +64,10 @@ static const struct rawpmu_counter *kernel_counter(size_t event)
 	return &plan.passes[planned->pass].set.counters[planned->kernel_slot];
 }
 
-/* The config of a general counter in a pass, the kernel counter included, or 0. */
+/*
+ * Returns the config of a pass's general counter, or 0 if that is unused. The
+ * kernel counter is included.
+ */
 static uint64_t config_on(const struct rawpmu_pass *pass, unsigned int index)
 {
 	for (uint32_t i = 0; i < pass->set.count; i++)
@@ -90,7 +93,7 @@ TEST(the_kernel_counter_keeps_a_counter_even_at_the_price_of_a_pass)
 		EXPECT_EQ(0xc0 | KERNEL, config_on(&plan.passes[p], 3));
 }
 
-TEST(a_displaced_common_leaves_the_kernel_counter_its_counter)
+TEST(a_displaced_common_event_leaves_the_kernel_counter_its_counter)
 {
 	ASSERT_STREQ("", PLAN(haswell, .kernel_counter = true,
 			      .list = "inst_retired.any:u,r010e,r01c2,r00c4"));
@@ -195,12 +198,12 @@ TEST(zen4_times_its_clock_by_reference_cycles_where_they_are_counted)
 	EXPECT_EQ(plan.events[1].slot,
 		  plan.passes->common_events[RAWPMU_COMMON_REF_CYCLES]);
 
-	/* Those of one ring would not match the cycles of both. */
+	/* Reference cycles of one ring would not match cycles of both. */
 	ASSERT_STREQ("", PLAN(zen4, .list = "ref-cycles:u"));
 	EXPECT_EQ(RAWPMU_NO_SLOT,
 		  plan.passes->common_events[RAWPMU_COMMON_REF_CYCLES]);
 
-	/* Unasked, they are not worth a general counter. */
+	/* Reference cycles get no general counter unless they are asked for. */
 	ASSERT_STREQ("", PLAN(zen4, .list = "cycles"));
 	EXPECT_EQ(2, plan.passes->set.count);
 	EXPECT_EQ(RAWPMU_NO_SLOT,
@@ -258,8 +261,8 @@ TEST(skipping_hides_no_mistake_and_leaves_no_empty_pass)
 	EXPECT_GT(plan.passes->set.count, 0);
 }
 
-static const char *fault_of_pass(const struct rawpmu_info *cpu,
-				 const struct rawpmu_pass *pass)
+static const char *problem_with_pass(const struct rawpmu_info *cpu,
+				     const struct rawpmu_pass *pass)
 {
 	uint64_t used = pass->kernel_counter.config ?
 				1ULL << pass->kernel_counter.index :
@@ -284,7 +287,7 @@ static const char *fault_of_pass(const struct rawpmu_info *cpu,
 }
 
 /* Each name is a raw selector, with rings. */
-static const char *fault_of_plan(const struct rawpmu_info *cpu)
+static const char *problem_with_plan(const struct rawpmu_info *cpu)
 {
 	const char *fault = NULL;
 
@@ -304,11 +307,11 @@ static const char *fault_of_plan(const struct rawpmu_info *cpu)
 			return "a slot holds another event";
 	}
 	for (size_t p = 0; !fault && p < plan.pass_count; p++)
-		fault = fault_of_pass(cpu, &plan.passes[p]);
+		fault = problem_with_pass(cpu, &plan.passes[p]);
 	return fault;
 }
 
-TEST(random_lists_are_planned_soundly_under_every_option)
+TEST(random_lists_are_planned_correctly_under_every_option)
 {
 	static const struct rawpmu_info *const cpus[] = { &core2,   &haswell,
 							  &skylake, &e_core,
@@ -333,7 +336,7 @@ TEST(random_lists_are_planned_soundly_under_every_option)
 			     PLAN(*cpu, .list = list, .kernel_counter = n & 1,
 				  .no_common_events = n & 2, .split = n & 4));
 		ASSERT_EQ(count, plan.event_count);
-		ASSERT_STREQ("", fault_of_plan(cpu) ?: "")
+		ASSERT_STREQ("", problem_with_plan(cpu) ?: "")
 		TH_LOG("case %u: %s", n, list);
 	}
 }

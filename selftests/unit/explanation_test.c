@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the report makes of samples whose story is known. */
+/* The report's explanation, on samples whose cause of variation is known. */
 #include <math.h>
 
 #include "kselftest_harness.h"
@@ -104,7 +104,10 @@ static void fill_every_tenth(struct draw *draw)
 	draw->events[0] = draw->instructions / 10;
 }
 
-/* So many that only some are looked at, which a fixed stride would get wrong. */
+/*
+ * With this many samples only some are examined. A fixed stride could miss
+ * every slow one.
+ */
 TEST(a_longer_path_is_different_work_and_not_an_event)
 {
 	json_t *why = explanation_of(
@@ -152,7 +155,10 @@ TEST(steady_cycles_at_a_changing_clock_are_not_steady)
 	EXPECT_NEAR(1.5, number_at(why, "time_ratio"), 0.01);
 }
 
-/* Each pass has slow samples of its own; the decoy keeps to those of the first. */
+/*
+ * Each pass has its own slow samples. A decoy event follows those of the first
+ * pass, and must not be taken for a lead.
+ */
 static void fill_two_passes(struct draw *draw)
 {
 	static int passes;
@@ -185,7 +191,9 @@ static void fill_unrelated(struct draw *draw)
 	draw->cycles =
 		100000 + 20000 * (drand48() < 0.3) + 300 * random_normal();
 	draw->events[0] = 100 * drand48();
-	/* It goes with them, but is far too rare to account for them. */
+	/*
+	 * This event comes with slow samples, but is too rare to explain them.
+	 */
 	draw->events[1] = draw->cycles > 110000;
 }
 

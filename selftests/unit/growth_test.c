@@ -25,7 +25,7 @@ TEST(a_program_built_from_the_released_headers_works)
 		old_client("load",
 			   "selftests/unit/result_fixtures/1-function.rawpmu")
 			.out);
-	/* It gets as far as the assembler, which needs no module. */
+	/* The request reaches the assembler, which needs no module. */
 	EXPECT_TRUE(process_refused(old_client("measure", "nonsense"), 2,
 				    WORDS("nonsense")));
 }

@@ -35,7 +35,7 @@ TEST(percentiles_and_rates_are_those_of_the_samples)
 	EXPECT_TRUE(number_at(cycles, "max") == 2000);
 	EXPECT_TRUE(fabs(number_at(report, "ipc") - 1) < 0.001);
 	EXPECT_TRUE(fabs(number_at(report, "clock_ghz") - 2.5) < 0.01);
-	/* Under 100 us in all. */
+	/* These samples total under 100 us, too short to give a clock. */
 	EXPECT_TRUE(json_is_null(json_object_get(
 		printed_json(made_up(NULL, 200)), "clock_ghz")));
 }

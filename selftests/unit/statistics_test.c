@@ -10,7 +10,7 @@
 #include "must.h"
 
 #define SETS 200
-#define CYCLES 1 /* among the events */
+#define CYCLES 1 /* its index among the events */
 
 /* One hump around 10,000 cycles. */
 static const struct kind {
@@ -53,7 +53,7 @@ static void fill_hump(struct draw *draw)
 			round(round(draw->cycles / kind->step) * kind->step);
 }
 
-/* With one sample a launch, it is the launches that are judged. */
+/* With one sample per launch, the verdict is about the launches. */
 static struct rawpmu_result *hump(size_t count, bool as_launches)
 {
 	struct rawpmu_result *result = made_up_begin(&(struct recipe){
@@ -71,7 +71,7 @@ static bool has_groups(const struct rawpmu_result *result)
 	       RAWPMU_VERDICT_GROUPS;
 }
 
-/* Frees both. */
+/* Frees both results. */
 static bool has_changed(struct rawpmu_result *from, struct rawpmu_result *to)
 {
 	struct rawpmu_change change =
@@ -95,7 +95,7 @@ TEST(students_t_agrees_with_the_tables)
 				 rows[i][2]) < 0.001);
 }
 
-/* Of SETS tries. */
+/* Each field counts outcomes out of SETS tries. */
 struct rates {
 	int groups, groups_of_launches, changes, held;
 };
@@ -162,7 +162,10 @@ TEST(a_shift_of_5_percent_is_found_in_a_spread_of_2)
 	}
 }
 
-/* Within a launch there is next to no noise, which must not lull the test. */
+/*
+ * Launches differ, but each has almost no noise. That must not make the
+ * comparison overconfident.
+ */
 static void fill_launches(struct draw *draw)
 {
 	static double of_launch;

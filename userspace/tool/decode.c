@@ -141,7 +141,7 @@ static enum rawpmu_status decode_value(const struct arguments *args,
 			(struct rawpmu_target){ .cpu = cpu,
 						.design = RAWPMU_DESIGN_UNKNOWN,
 						.model = "an unnamed CPU" };
-		rawpmu_cpu_imagine(&target.cpu, &target.list);
+		rawpmu_cpu_infer(&target.cpu, &target.list);
 	}
 	explain(&target, known, value);
 	rawpmu_target_close(&target);

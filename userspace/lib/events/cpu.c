@@ -187,7 +187,7 @@ static const struct design_feature {
 	{},
 };
 
-void rawpmu_cpu_imagine(struct rawpmu_info *cpu, const struct rawpmu_list *list)
+void rawpmu_cpu_infer(struct rawpmu_info *cpu, const struct rawpmu_list *list)
 {
 	enum {
 		USUAL_GENERAL = 0xf,

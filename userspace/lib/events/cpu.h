@@ -52,7 +52,6 @@ bool rawpmu_cpu_is_zen4_or_later(const struct rawpmu_info *cpu);
 /* Asks CPUID on the calling CPU. A hidden PMU leaves the counter masks 0. */
 void rawpmu_cpu_identify(struct rawpmu_info *cpu);
 /* Gives `cpu` the counters and features that its design and its list imply. */
-void rawpmu_cpu_imagine(struct rawpmu_info *cpu,
-			const struct rawpmu_list *list);
+void rawpmu_cpu_infer(struct rawpmu_info *cpu, const struct rawpmu_list *list);
 
 #endif

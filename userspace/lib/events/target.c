@@ -227,7 +227,7 @@ rawpmu_target_open_model(struct rawpmu_target *target,
 			~(RAWPMU_CPU_SMT | RAWPMU_CPU_HYPERVISOR);
 		target->cpu.general_mask = 0;
 	}
-	rawpmu_cpu_imagine(&target->cpu, &target->list);
+	rawpmu_cpu_infer(&target->cpu, &target->list);
 	return RAWPMU_OK;
 }
 
@@ -248,7 +248,7 @@ bool rawpmu_target_open_sibling(struct rawpmu_target *sibling,
 		rawpmu_target_close(sibling);
 		return false;
 	}
-	rawpmu_cpu_imagine(&sibling->cpu, &sibling->list);
+	rawpmu_cpu_infer(&sibling->cpu, &sibling->list);
 	return true;
 }
 
