@@ -40,6 +40,30 @@ TEST(percentiles_and_rates_are_those_of_the_samples)
 		printed_json(made_up(NULL, 200)), "clock_ghz")));
 }
 
+static void fill_lopsided(struct draw *draw)
+{
+	draw->cycles = draw->index % 10 ? 1000 : 11000;
+	if (draw->index >= 1000) {
+		draw->cycles = 1e9;
+		draw->flags = RAWPMU_SAMPLE_SMI;
+	}
+}
+
+TEST(the_mean_and_the_time_are_in_every_format)
+{
+	const struct rawpmu_result *result = made_up(fill_lopsided, 1003);
+	json_t *report = printed_json(result);
+
+	EXPECT_TRUE(number_at(event_named(report, "cycles"), "mean") == 2000);
+	EXPECT_TRUE(number_at(event_named(report, "instructions"), "mean") ==
+		    1000);
+	EXPECT_TRUE(fabs(number_at(report, "time_ns") - 400) < 0.1);
+	EXPECT_TRUE(says(text_of(result), "1,000 1,000 0 2,000 11,000"));
+	EXPECT_TRUE(says(text_of(result), " ns. Effective clock 2.50 GHz."));
+	EXPECT_TRUE(says(printed(result, RAWPMU_FORMAT_CSV), ",,,2000,"));
+	EXPECT_TRUE(says(printed(result, RAWPMU_FORMAT_HTML), "<td>2,000<"));
+}
+
 static void fill_troubled(struct draw *draw)
 {
 	const double slow = draw->launch % 2;
@@ -103,9 +127,9 @@ TEST(a_part_with_no_valid_sample_is_not_counted)
 	made_up_add_part(result, &(struct recipe){ NULL, 0, .label = "never" });
 	made_up_finish(result);
 	EXPECT_TRUE(
-		says(text_of(result), "void instructions fixed0 not counted"));
+		says(text_of(result), "void instructions not counted"));
 	EXPECT_TRUE(
-		says(text_of(result), "never instructions fixed0 not counted"));
+		says(text_of(result), "never instructions not counted"));
 	event = item(printed_json(result), "events", 3);
 	EXPECT_STREQ("void", text_at(event, "label"));
 	EXPECT_TRUE(json_is_null(json_object_get(event, "median")));

@@ -54,6 +54,7 @@ struct rawpmu_summary {
 	struct rawpmu_units units;
 	const char *unit; /* of the figures: "events", "ns" and so on */
 	bool estimated; /* worked out from other readings, and not counted */
+	double mean; /* per copy, minus the same baseline as the median */
 };
 
 /* Each returns NULL for an index past the last. */

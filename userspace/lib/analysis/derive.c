@@ -76,6 +76,22 @@ static void derive_rates(const struct rawpmu_result *result,
 		part->clock_ghz = cycles / reference * part->cpu.tsc_khz / 1e6;
 }
 
+/*
+ * Reference cycles move in steps, so the median of a short sample is far off.
+ * Cycles are exact, and the effective clock averages over all the steps.
+ */
+static double time_of_a_copy(const struct rawpmu_result *result,
+			     const struct rawpmu_part *part)
+{
+	if (rawpmu_kind_of(result)->whole_run || !part->plan.pass_count)
+		return NAN;
+	for (size_t i = 0; i < part->plan.event_count; i++)
+		if (!strcmp(part->summaries[i].name, "ns"))
+			return part->summaries[i].median;
+	return rawpmu_common_median(result, part, 0, RAWPMU_COMMON_CYCLES) /
+	       part->clock_ghz;
+}
+
 static bool derive_part(const struct rawpmu_result *result,
 			struct rawpmu_part *part,
 			struct rawpmu_disturbances *all)
@@ -86,6 +102,7 @@ static bool derive_part(const struct rawpmu_result *result,
 					    &part->summaries[i]))
 			return false;
 	derive_rates(result, part);
+	part->time_ns = time_of_a_copy(result, part);
 	return !rawpmu_kind_of(result)->has_explanation ||
 	       rawpmu_explain(result, part);
 }

@@ -28,6 +28,7 @@ static void summarise_values(const struct rawpmu_result *result,
 	summary->p99 = (raw.p99 - less) / copies;
 	summary->p999 = (raw.p999 - less) / copies;
 	summary->max = (raw.max - less) / copies;
+	summary->mean = (raw.mean - less) / copies;
 
 	if (is_exact(&raw) && is_exact(&base) && body->valid > 1 &&
 	    !rawpmu_values_span_launches(body))

@@ -53,12 +53,14 @@ static void print_event(const struct rawpmu_part *part,
 	rawpmu_csv_number(event->median_low, ',', out);
 	rawpmu_csv_number(event->median_high, ',', out);
 	rawpmu_csv_number(event->user, ',', out);
-	rawpmu_csv_number(event->kernel, '\n', out);
+	rawpmu_csv_number(event->kernel, ',', out);
+	rawpmu_csv_number(event->mean, ',', out);
+	rawpmu_csv_number(part->time_ns, '\n', out);
 }
 
 bool rawpmu_report_csv(const struct rawpmu_result *result, FILE *out)
 {
-	fputs("name,counter,selector,pass,samples,overhead,min,median,p99,max,clock_ghz,cpu,brand,label,p999,median_low,median_high,user,kernel\n",
+	fputs("name,counter,selector,pass,samples,overhead,min,median,p99,max,clock_ghz,cpu,brand,label,p999,median_low,median_high,user,kernel,mean,time_ns\n",
 	      out);
 	for (size_t i = 0; i < result->part_count; i++)
 		for (size_t n = 0; n < result->parts[i].plan.event_count; n++)

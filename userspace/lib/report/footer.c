@@ -94,6 +94,20 @@ static void say_samples(struct rawpmu_page *page,
 	rawpmu_page_end_paragraph(page);
 }
 
+static void say_time(struct rawpmu_page *page,
+		     const struct rawpmu_result *result)
+{
+	struct range time = EMPTY_RANGE;
+
+	for (size_t i = 0; i < result->part_count; i++)
+		extend(&time, result->parts[i].time_ns);
+	if (isnan(time.low))
+		return;
+	rawpmu_say(page, "Time ");
+	say_range(page, time, rawpmu_decimals(time.low));
+	rawpmu_say(page, " ns. ");
+}
+
 static void say_rates(struct rawpmu_page *page,
 		      const struct rawpmu_result *result)
 {
@@ -104,6 +118,7 @@ static void say_rates(struct rawpmu_page *page,
 		extend(&ghz, result->parts[i].clock_ghz);
 		extend(&noise, result->parts[i].noise_floor);
 	}
+	say_time(page, result);
 	rawpmu_say(page, "Effective clock ");
 	if (isnan(ghz.low)) {
 		rawpmu_say(page, "unknown.");
@@ -117,9 +132,10 @@ static void say_rates(struct rawpmu_page *page,
 		rawpmu_say(page, ".");
 	}
 	if (result->baseline == RAWPMU_BASELINE_EMPTY && !isnan(noise.high))
-		rawpmu_say(page, " Noise floor %s cycle%s per sample.",
+		rawpmu_say(page, " Noise floor %s cycle%s%s.",
 			   rawpmu_amount(noise.high).text,
-			   rawpmu_plural(noise.high));
+			   rawpmu_plural(noise.high),
+			   rawpmu_copies(result) > 1 ? " per sample" : "");
 	rawpmu_page_end_paragraph(page);
 }
 

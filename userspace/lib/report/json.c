@@ -16,7 +16,7 @@ static json_t *event_json(const struct rawpmu_summary *event)
 
 	/* clang-format off */
 	return json_pack(
-		"{so, so, si, ss, so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, sb}",
+		"{so, so, si, ss, so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, so, sb}",
 		"name", rawpmu_json_text(event->name),
 		"label", rawpmu_json_text(event->label),
 		"cpu", event->cpu,
@@ -31,6 +31,7 @@ static json_t *event_json(const struct rawpmu_summary *event)
 		"median", rawpmu_json_real(event->median),
 		"median_low", rawpmu_json_real(event->median_low),
 		"median_high", rawpmu_json_real(event->median_high),
+		"mean", rawpmu_json_real(event->mean),
 		"p99", rawpmu_json_real(event->p99),
 		"p999", rawpmu_json_real(event->p999),
 		"max", rawpmu_json_real(event->max),
@@ -120,13 +121,14 @@ static json_t *part_json(const struct rawpmu_result *result,
 
 	/* clang-format off */
 	return json_pack(
-		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"label", rawpmu_json_text(part->label),
 		"cpu", cpu_json(&part->cpu),
 		"samples", count_json(part->samples),
 		"passes", (int)part->plan.pass_count,
 		"clock_ghz", rawpmu_json_real(part->clock_ghz),
 		"ipc", rawpmu_json_real(part->ipc),
+		"time_ns", rawpmu_json_real(part->time_ns),
 		"noise_floor", rawpmu_json_real(part->noise_floor),
 		"void", void_json(result, &part->disturbances),
 		"noted", rawpmu_json_count(result->sees_kernel, part->disturbances.noted),
@@ -217,7 +219,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 
 	/* clang-format off */
 	return rawpmu_json_print(json_pack(
-		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"format", RAWPMU_JSON_FORMAT,
 		"subject", rawpmu_kind_of(result)->name,
 		"name", rawpmu_json_text(result->name),
@@ -233,6 +235,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 		"passes", (int)first->plan.pass_count,
 		"clock_ghz", rawpmu_json_real(first->clock_ghz),
 		"ipc", rawpmu_json_real(first->ipc),
+		"time_ns", rawpmu_json_real(first->time_ns),
 		"void", void_json(result, &result->disturbances),
 		"noted", rawpmu_json_count(result->sees_kernel, result->disturbances.noted),
 		"warmup", warmup_json(&first->warmup),

@@ -75,6 +75,7 @@ static void add_sampled(struct rawpmu_table *table,
 	add_figure(table, event->min, decimals);
 	add_median(table, event, decimals);
 	add_margin(table, event, decimals);
+	add_figure(table, event->mean, decimals);
 	add_figure(table, event->p99, decimals);
 	add_figure(table, event->p999, decimals);
 	add_figure(table, event->max, decimals);
@@ -87,8 +88,10 @@ static void add_user_and_kernel(struct rawpmu_table *table,
 	add_figure(table, event->user, 0);
 	add_figure(table, event->kernel, 0);
 	add_median(table, event, 0);
-	if (result->parts->samples > 1)
+	if (result->parts->samples > 1) {
 		add_margin(table, event, 0);
+		add_figure(table, event->mean, 0);
+	}
 }
 
 typedef void row_fn(struct rawpmu_table *table,
@@ -117,8 +120,8 @@ static void add_rows(struct rawpmu_table *table,
 static void fill_in_full(struct rawpmu_table *table,
 			 const struct rawpmu_result *result)
 {
-	static const char *const titles[] = { "min",   "median", "+-95%", "p99",
-					      "p99.9", "max",	 NULL };
+	static const char *const titles[] = { "min",  "median", "+-95%",
+					      "mean", "p99",	NULL };
 
 	add_name_titles(table, result);
 	rawpmu_table_column(table, "counter",
@@ -127,6 +130,8 @@ static void fill_in_full(struct rawpmu_table *table,
 		rawpmu_table_column(table, "pass", RAWPMU_TABLE_OPTIONAL);
 	for (const char *const *title = titles; *title; title++)
 		rawpmu_table_column(table, *title, RAWPMU_TABLE_NUMBER);
+	rawpmu_table_column(table, "p99.9", RAWPMU_TABLE_OPTIONAL);
+	rawpmu_table_column(table, "max", RAWPMU_TABLE_NUMBER);
 	add_rows(table, result, add_sampled);
 }
 
@@ -146,6 +151,7 @@ static void add_sums(struct rawpmu_table *table,
 			sum.user += event ? event->user : NAN;
 			sum.kernel += event ? event->kernel : NAN;
 			sum.median += event ? event->median : NAN;
+			sum.mean += event ? event->mean : NAN;
 		}
 		rawpmu_table_cell(table, n ? "" : "all");
 		rawpmu_table_cell(table, sum.name);
@@ -160,8 +166,10 @@ static void fill_in_command(struct rawpmu_table *table,
 	rawpmu_table_column(table, "user", RAWPMU_TABLE_NUMBER);
 	rawpmu_table_column(table, "kernel", RAWPMU_TABLE_NUMBER);
 	rawpmu_table_column(table, "total", RAWPMU_TABLE_NUMBER);
-	if (result->parts->samples > 1)
+	if (result->parts->samples > 1) {
 		rawpmu_table_column(table, "+-95%", RAWPMU_TABLE_NUMBER);
+		rawpmu_table_column(table, "mean", RAWPMU_TABLE_OPTIONAL);
+	}
 	add_rows(table, result, add_user_and_kernel);
 	if (result->part_count > 1)
 		add_sums(table, result);

@@ -61,6 +61,7 @@ struct rawpmu_part {
 	uint64_t samples; /* of the body, void or not, in the first pass */
 	struct rawpmu_disturbances disturbances; /* of the body, in all passes */
 	double clock_ghz, ipc;
+	double time_ns; /* the median time of one copy or call */
 	double noise_floor; /* in cycles of a whole sample */
 	struct rawpmu_explanation explanation;
 };

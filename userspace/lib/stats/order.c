@@ -28,11 +28,15 @@ static bool has_equal_words(const struct rawpmu_values *values)
 	return true;
 }
 
-/* `has_void` is a constant in each call, which halves the usual loop. */
+/*
+ * `has_void` is a constant in each call, which halves the usual loop. So is
+ * whether `sum` is NULL.
+ */
 static inline struct range scan_range(const struct rawpmu_values values,
-				      bool has_void)
+				      bool has_void, double *sum)
 {
 	struct range range = { .low = UINT64_MAX };
+	unsigned __int128 total = 0;
 
 #pragma GCC unroll 8
 	for (size_t i = values.first; i < values.end; i++) {
@@ -42,18 +46,23 @@ static inline struct range scan_range(const struct rawpmu_values values,
 			continue;
 		range.low = MIN(range.low, value);
 		range.high = MAX(range.high, value);
+		total += value;
 	}
+	if (sum)
+		*sum = (double)total;
 	return range;
 }
 
-static struct range range_of(const struct rawpmu_values *values)
+static inline __attribute__((always_inline)) struct range
+range_of(const struct rawpmu_values *values, double *sum)
 {
 	const uint64_t first = rawpmu_column_at(&values->column, values->first);
 
 	if (has_equal_words(values))
 		return (struct range){ .low = first, .high = first };
-	return rawpmu_values_have_void(values) ? scan_range(*values, true) :
-						 scan_range(*values, false);
+	return rawpmu_values_have_void(values) ?
+		       scan_range(*values, true, sum) :
+		       scan_range(*values, false, sum);
 }
 
 static inline void fill_histogram(const struct rawpmu_values values,
@@ -127,12 +136,12 @@ struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
 				 rawpmu_rank(count, 999) };
 	uint64_t found[6] = {};
 	struct range range;
+	double sum = 0;
 
 	if (!count)
-		return (struct rawpmu_spread){
-			NAN, NAN, NAN, NAN, NAN, NAN, NAN
-		};
-	range = range_of(values);
+		return (struct rawpmu_spread){ NAN, NAN, NAN, NAN,
+					       NAN, NAN, NAN, NAN };
+	range = range_of(values, &sum);
 	select_ranks(values, range, ranks, 6, found);
 	return (struct rawpmu_spread){
 		.min = (double)range.low,
@@ -142,6 +151,8 @@ struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
 		.p99 = (double)found[4],
 		.p999 = (double)found[5],
 		.max = (double)range.high,
+		.mean = range.low == range.high ? (double)range.low :
+						  sum / (double)count,
 	};
 }
 
@@ -152,7 +163,7 @@ double rawpmu_median_of(const struct rawpmu_values *values)
 
 	if (!values->valid)
 		return NAN;
-	select_ranks(values, range_of(values), ranks, 2, found);
+	select_ranks(values, range_of(values, NULL), ranks, 2, found);
 	return ((double)found[0] + (double)found[1]) / 2;
 }
 

@@ -8,6 +8,7 @@
 /* pN is the smallest value that at least N% do not exceed. */
 struct rawpmu_spread {
 	double min, p10, median, p90, p99, p999, max;
+	double mean; /* it comes with the pass that finds min and max */
 };
 
 /* Both give NaN if no sample is valid. */
