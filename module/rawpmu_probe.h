@@ -13,7 +13,7 @@
  * struct rawpmu_probe - a named piece of kernel code to measure
  * @name: up to 63 letters, digits, '-' and '_'
  * @needs_interrupts: run @body with interrupts on. Samples that an interrupt
- *	hit are then noted, and include its handler.
+ *	hit are then flagged, and include its handler.
  * @setup: optional; called before each pass of a run, uncounted. Returns 0, or
  *	a negative errno that ends the run.
  * @body: what is measured. It runs with preemption off and must not sleep.
