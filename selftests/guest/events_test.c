@@ -221,7 +221,7 @@ static void check_listed_events(struct __test_metadata *_metadata,
 		struct measured seen = measured_of(event);
 		char caveat[128];
 
-		snprintf(caveat, sizeof(doubt), "%s: may count nothing",
+		snprintf(caveat, sizeof(caveat), "%s: may count nothing",
 			 text_at(event, "name"));
 		EXPECT_TRUE(is_modelled(seen.selector) ||
 			    strstr(run.err, caveat) ||
