@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Snippets in a child process, its launches, and access to RDPMC. */
 #include <glob.h>
-#include <lib/result.h>
+#include <lib/result/result.h>
 
 #include "fixture.h"
 #include "subjects.h"
