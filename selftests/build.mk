@@ -3,8 +3,9 @@
 
 PREPARE := selftests/vm/prepare.sh
 KERNELS ?= 6.1 6.12
-# One more machine for `make test`, unless KERNELS is given.
-RT_KERNEL := $(if $(filter file,$(origin KERNELS)),6.12-rt)
+OWN_KERNELS := $(filter-out file,$(origin KERNELS))
+# One more machine for `make test-all`, unless KERNELS is given.
+RT_KERNEL := $(if $(OWN_KERNELS),,6.12-rt)
 # The kernel and CPU of `make demo`, `make shell` and `make bench`.
 KERNEL ?= 6.12
 SHAPE ?= haswell
@@ -17,6 +18,8 @@ TEST_PACKAGES += python3-numpy clang g++ util-linux procps
 
 TEST_SOURCES := $(wildcard selftests/*/*_test.c)
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+UNIT_TESTS := $(filter $(BUILD)/selftests/unit/%,$(TESTS))
+MACHINE_TESTS := $(filter-out $(UNIT_TESTS),$(TESTS))
 TEST_LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/lib/*.c))
 TEST_PROGRAMS := $(TESTS) $(BUILD)/selftests/bench $(BUILD)/selftests/soak \
 	$(BUILD)/selftests/report_bench
@@ -37,17 +40,23 @@ $(TEST_PROGRAMS:=.o) $(TEST_LIB_OBJECTS): | $(KSELFTEST)
 $(BUILD)/selftests/unit/doctor_test: $(filter $(BUILD)/userspace/tool/doctor/%,$(TOOL_OBJECTS))
 $(BUILD)/selftests/unit/options_test: $(filter-out %/main.o,$(TOOL_OBJECTS))
 
-$(TEST_PROGRAMS): %: %.o $(TEST_LIB_OBJECTS) $(BUILD)/librawpmu.a
+# An archive, so that a program changes only with the helpers that it calls.
+$(BUILD)/selftests/libtest.a: $(TEST_LIB_OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(TEST_PROGRAMS): %: %.o $(BUILD)/selftests/libtest.a $(BUILD)/librawpmu.a
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
+	@$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
 		-Wl,--as-needed $(USER_LIBS) $(TEST_LIBS) -o $@
 
 # One marked program for each compiler and level: marked-g++-O2 and so on.
 MARKED := $(foreach cc,gcc g++ clang,$(foreach level,O0 O1 O2 O3 Os,\
 	$(BUILD)/selftests/subjects/marked-$(cc)-$(level)))
-SUBJECTS := $(MARKED) $(addprefix $(BUILD)/selftests/subjects/,endless functions.o \
+SUBJECTS := $(addprefix $(BUILD)/selftests/subjects/,endless functions.o \
 	client client-0.1.0 marked-0.1.0)
 $(TEST_PROGRAMS): | $(SUBJECTS)
+$(filter-out $(UNIT_TESTS),$(TEST_PROGRAMS)): | $(MARKED)
 
 $(BUILD)/selftests/subjects/marked-%: selftests/subjects/marked.c \
 		userspace/include/rawpmu_region.h
@@ -65,7 +74,7 @@ $(BUILD)/selftests/subjects/client-0.1.0: HEADERS := -Iselftests/released/0.1.0
 $(addprefix $(BUILD)/selftests/subjects/,client client-0.1.0): selftests/subjects/client.c \
 		$(BUILD)/librawpmu.a
 	@mkdir -p $(@D)
-	@$(CC) $(HEADERS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
+	@$(CC) $(HEADERS) $(WARNINGS) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(USER_LIBS) -o $@
 
 $(BUILD)/selftests/subjects/endless: selftests/subjects/endless.c
 	@mkdir -p $(@D)
@@ -79,11 +88,12 @@ $(BUILD)/selftests/subjects/functions.o: selftests/subjects/functions.c
 -include $(TEST_PROGRAMS:=.d) $(TEST_LIB_OBJECTS:.o=.d)
 
 # $(call kbuild,KERNEL,FOLDER,OPTIONS): kbuild writes beside the sources, so each
-# kernel builds a copy.
+# kernel builds a copy. The module does not record where that is.
 kbuild = mkdir -p $(2) && cp -u --parents $(MODULE_SOURCES) $(2) && \
 	kdir=$$($(PREPARE) kernel-$(1)) && top=$(abspath $(2)) && symbols= && \
 	for folder in "" $(PROBE_MODULES:%=/%); do \
 		$(MAKE) -s -C "$$kdir" M="$$top$$folder" KBUILD_EXTRA_SYMBOLS="$$symbols" \
+			KCPPFLAGS="-fmacro-prefix-map=$$top/=" \
 			RAWPMU_WERROR=$(WERROR) CONFIG_DEBUG_INFO_BTF_MODULES= $(3) modules || exit; \
 		symbols=$$top/Module.symvers; \
 	done
@@ -106,16 +116,39 @@ modules-for = $(1:%=$(BUILD)/linux-%/rawpmu.ko)
 in-guest = selftests/vm/run.sh --kernel $(1) --shape $(SHAPE) $(2) -- \
 	selftests/with-module.sh $(BUILD)
 
+# With shared runtimes, gcc's UBSan ignores log_path.
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer -static-libasan -static-libubsan
+
+unit-tests: $(BUILD)/rawpmu $(UNIT_TESTS)
+
+sanitized:
+	@mkdir -p $(BUILD)/$@ && ln -sf ../events ../events.source $(BUILD)/$@
+	+@$(MAKE) -s BUILD=$(BUILD)/$@ CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' unit-tests
+
+test-unit:
+	$(call set-up,sanitized)
+	@selftests/run-all.sh unit $(BUILD)
+
+# Naming shapes or kernels picks from the whole matrix.
+ifeq ($(SHAPES)$(OWN_KERNELS)$(WHOLE),)
 test:
-	$(call set-up,$(TESTS) $(call modules-for,$(KERNELS) $(RT_KERNEL)))
-	@RT_KERNEL=$(RT_KERNEL) selftests/run-all.sh $(BUILD) $(KERNELS)
+	$(call set-up,sanitized $(MACHINE_TESTS) $(call modules-for,$(lastword $(KERNELS))))
+	@selftests/run-all.sh quick $(BUILD) $(lastword $(KERNELS))
+else
+test: test-all
+endif
+
+test-all:
+	$(call set-up,sanitized $(MACHINE_TESTS) $(call modules-for,$(KERNELS) $(RT_KERNEL)))
+	@RT_KERNEL=$(RT_KERNEL) NARROWED='$(OWN_KERNELS)' selftests/run-all.sh all $(BUILD) $(KERNELS)
 
 test-unstable:
-	+@$(MAKE) --no-print-directory test KERNELS=unstable
+	+@$(MAKE) --no-print-directory test-all KERNELS=unstable
 
 test-hardware:
 	@selftests/install-packages.sh kmod $(if $(wildcard $(KDIR)),,linux-headers-$$(uname -r))
-	$(call set-up,module $(TESTS))
+	$(call set-up,module $(MACHINE_TESTS))
 	+@set -e; for folder in $(PROBE_MODULES); do $(MAKE) -s -C "$(KDIR)" M="$(CURDIR)/$$folder" \
 		KBUILD_EXTRA_SYMBOLS="$(CURDIR)/Module.symvers" modules; done
 	@modprobe msr
@@ -147,4 +180,4 @@ soak:
 	@set -e; for kernel in $(KERNELS); do \
 		$(call in-guest,$$kernel,--timeout 0 --append clearcpuid=erms) $(BUILD)/selftests/soak; done
 
-.PHONY: FORCE test test-unstable test-hardware demo shell bench soak
+.PHONY: FORCE unit-tests sanitized test test-unit test-all test-unstable test-hardware demo shell bench soak

@@ -1,83 +1,120 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Usage: run-all.sh BUILD KERNEL...
-# Runs the unit tests here, and the rest in the test machine: on every shape, or on $SHAPES.
-# $RT_KERNEL, if set, gets a single machine. With $WHOLE set, no machine leaves out a suite.
+# Usage: run-all.sh unit|quick|all BUILD [KERNEL...]
+# Runs a plan of runner/matrix.sh; docs/testing.md describes the variables.
+# shellcheck source-path=SCRIPTDIR
 set -euo pipefail
+shopt -s inherit_errexit nullglob
 
-build=$1
-shift
+source selftests/vm/cache.sh
+source selftests/runner/programs.sh
+source selftests/runner/matrix.sh
+source selftests/runner/inputs.sh
+source selftests/runner/results.sh
+
+plan=$1 build=$2
+shift 2
 logs=$build/test-logs
-vm=selftests/vm/run.sh
-
-main_kernel=${*: -1}
-# It has the most that PREEMPT_RT could upset: IBT, two core types and placeholders.
-rt_shape=lunarlake
 # QEMU runs REP a step at a time, so clearing pages by the byte takes a fifth of a run.
 fast_clearing='clearcpuid=erms init_on_alloc=0'
 
-# tests_for SHAPE KERNEL
-#
-# The system tests are slow, so they get Haswell and the two shapes that are least like it.
-# The kernel's version matters little to the model, or to how the tool treats a shape.
-tests_for() {
-	case $1,$2,${WHOLE:+whole} in
-	nopmu,*) echo vm nopmu ;;
-	*,whole | haswell,* | lunarlake,"$main_kernel", | zen2,"$main_kernel",)
-		echo vm guest system lockdown
+# A test may expect the tool to fail, or ignore its status, so the reports go to files.
+run_sanitized() {
+	local options=log_path=$work/sanitizer-$BASHPID report
+
+	ASAN_OPTIONS=$options:detect_stack_use_after_return=1 UBSAN_OPTIONS=$options:print_stacktrace=1 \
+		RAWPMU_BUILD=$build/sanitized RAWPMU=$build/sanitized/rawpmu selftests/run-programs.sh "$@"
+	set -- "${options#*=}".*
+	for report; do
+		sed 's/^/# /' "$report"
+	done
+	(($# == 0))
+}
+
+# run_on MACHINE PROGRAM...
+run_on() {
+	local limit=1800
+
+	[[ $1 != *-debug ]] || limit=10800
+	case $1 in
+	host) RAWPMU_BUILD=$build selftests/run-programs.sh "${@:2}" ;;
+	sanitized) run_sanitized "${@:2}" ;;
+	*)
+		selftests/vm/run.sh --shape "${1%%-*}" --kernel "${1#*-}" --append "$fast_clearing" \
+			--timeout $limit -- selftests/with-module.sh "$build" selftests/run-programs.sh "${@:2}"
 		;;
-	*,"$main_kernel", | *,"${RT_KERNEL:-}",) echo vm guest ;;
-	*) echo vm/linux_test.c "$(cd selftests && grep -L '"tool.h"' guest/*_test.c | xargs)" ;;
 	esac
 }
 
-# run_logged NAME COMMAND...
-run_logged() {
-	local name=$1 log=$logs/$1.tap start=$SECONDS totals
-	shift
+# report NAME TIME LOG...
+report() {
+	local totals
 
-	"$@" >"$log" 2>&1 || echo "not ok 0 $name exited with $?" >>"$log"
-	totals=$(selftests/tally.sh <"$log" | tail -n 1) ||
-		grep -vE '^(ok |#  RUN |# +OK )' "$log" || true
-	printf '%-20s %4d s   %s\n' "$name" $((SECONDS - start)) "${totals//,/;}"
+	totals=$(cat "${@:3}" | selftests/tally.sh | tail -n 1) ||
+		grep -hvE '^(ok |#  RUN |# +OK )' "${@:3}" || true
+	printf '%-20s %9s   %s\n' "$1" "$2" "${totals//,/;}"
 }
 
-start_job() {
-	while (($(jobs -rp | wc -l) >= $(nproc))); do
-		wait -n
-	done
-	run_logged "$@" &
+# run_job NAME MACHINE PROGRAM...
+run_job() {
+	local log=$logs/$1.tap start=$SECONDS status=0
+
+	run_on "${@:2}" >"$log" 2>&1 </dev/null || status=$?
+	keep_results "$log" $status "${@:2}"
+	((status == 0)) || echo "not ok 0 $1 exited with $status" >>"$log"
+	report "$1" "$((SECONDS - start)) s" "$log"
 }
 
-# start_machine SHAPE KERNEL
-start_machine() {
-	local tests limit=1800
+# The longest go first, so that no core is left idle at the end.
+run_jobs() {
+	local job
 
-	[[ $2 != debug ]] || limit=10800
-	read -ra tests < <(tests_for "$@")
-	start_job "$1-$2" $vm --shape "$1" --kernel "$2" --append "$fast_clearing" --timeout $limit -- \
-		selftests/with-module.sh "$build" selftests/run-programs.sh "${tests[@]}"
+	awk -v cores="$(nproc)" -f selftests/runner/schedule.awk "$recorded_times" "$1" |
+		sort -rn >"$work/jobs"
+	while read -ra job; do
+		while (($(jobs -rp | wc -l) >= $(nproc))); do
+			wait -n || true
+		done
+		run_job "${job[@]:1}" &
+	done <"$work/jobs"
+	wait
 }
 
+# A narrowed run skips tests that other machines would run.
+check_skips() {
+	[[ -z ${NARROWED:-}${SHAPES:-}${WHOLE:-}${PERFMON_DIR:-} ]] || return 0
+	awk -f selftests/runner/skips.awk selftests/expected-skips "$logs"/*/*/*.tap | sort
+}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 rm -rf "$logs"
 mkdir -p "$logs"
-selftests/vm/prepare.sh qemu >/dev/null
-echo "Each machine's TAP goes to $logs. The PMU is emulated."
-
-# The longest first, so that no core is left idle at the end.
-shapes=$(xargs -n 1 <<<"${SHAPES:-$($vm --list-shapes)}" |
-	sed -E 's/^(haswell|lunarlake|zen2)$/ &/' | LC_ALL=C sort)
-for shape in $shapes; do
-	for kernel; do
-		start_machine "$shape" "$kernel"
-	done
-	[[ $shape != "$rt_shape" || -z ${RT_KERNEL:-} ]] || start_machine "$shape" "$RT_KERNEL"
+open_results
+"plan_$plan" "$@" >"$work/plan"
+# The first use of a kernel may install packages, and those are inputs too.
+for kernel in "$@" ${RT_KERNEL:-}; do
+	selftests/vm/run.sh --kernel "$kernel" --list-files >/dev/null
 done
-start_job readme selftests/install/readme.sh "$build"
-start_job unit env RAWPMU_BUILD="$build" RAWPMU="$build/rawpmu" selftests/run-programs.sh unit
-start_job install selftests/install/quick.sh "$build"
-start_job offline selftests/install/offline.sh "$build"
-wait
+echo "The TAP output and each program's time go to $logs. The PMU is emulated."
 
+while read -r machine program; do
+	hash_inputs "$machine" "$program"
+	[[ -n ${SKIP_UNCHANGED:-} ]] && recall_pass "$machine" "$program" || echo "$machine $program"
+done <"$work/plan" >"$work/to-run"
+for log in "$logs"/*+unchanged.tap; do
+	report "$(basename "$log" +unchanged.tap)" unchanged "$log"
+done
+run_jobs "$work/to-run"
+
+record_times
+{
+	check_all_ran "$work/plan"
+	check_skips
+} | tee "$logs/run.tap"
+planned=$(wc -l <"$work/plan") ran=$(wc -l <"$work/to-run")
+((ran == planned)) ||
+	echo "$((planned - ran)) of $planned runs of a program had passed with the same inputs." \
+		"They were not repeated, and count below."
 cat "$logs"/*.tap | selftests/tally.sh | tail -n 1

@@ -2,6 +2,8 @@
 # librawpmu, the tool and the examples.
 
 CFLAGS ?= -O2 -g
+# Flags for the builds that the unit tests and the fuzzers use.
+SANITIZE :=
 PKG_CONFIG ?= pkg-config
 LIBRARIES := jansson libelf zlib
 
@@ -33,11 +35,16 @@ userspace: $(BUILD)/rawpmu $(BUILD)/librawpmu.a $(BUILD)/examples/ioctl
 $(BUILD)/%.o: %.c dkms.conf userspace/build.mk
 	@echo "  CC      $<"
 	@mkdir -p $(@D)
-	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
 RUNNER := $(BUILD)/userspace/lib/measure/run/runner/main
 
-$(RUNNER): $(RUNNER).o $(BUILD)/module/emit/pace.o
+RUNNER_OBJECTS := $(RUNNER).o $(BUILD)/module/emit/pace.o
+
+# The measured code runs in it, so no sanitizer may.
+$(RUNNER_OBJECTS): override SANITIZE :=
+
+$(RUNNER): $(RUNNER_OBJECTS)
 	@echo "  LD      $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -s $^ -o $@
 
@@ -56,7 +63,7 @@ $(BUILD)/librawpmu.a: $(LIB_OBJECTS)
 
 $(BUILD)/rawpmu: $(TOOL_OBJECTS) $(BUILD)/librawpmu.a
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
+	@$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(USER_LIBS) -o $@
 
 $(BUILD)/examples/ioctl: examples/ioctl.c uapi/rawpmu.h
 	@echo "  CC      $<"

@@ -11,6 +11,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
 readonly machine_failed=125 timed_out=124
 
 kernel=6.12 shape=haswell cpus=2 memory=2048 append='' timeout='' log='' interactive=false
+list_files=false
 
 kernel_arguments=(
 	console=ttyS0 printk.time=1
@@ -32,6 +33,7 @@ usage() {
 		  --kernel 6.1|6.12|DIR  a Debian kernel, or a kernel's build directory (6.12)
 		  --shape NAME           the CPU and its PMU (haswell)
 		  --list-shapes          list the shapes
+		  --list-files           list the emulator and the boot files, and run nothing
 		  --cpus N               (2)
 		  --memory MB            (2048)
 		  --append 'ARGS'        more kernel arguments
@@ -61,6 +63,7 @@ parse_options() {
 			shift
 			;;
 		--interactive) interactive=true ;;
+		--list-files) list_files=true ;;
 		--list-shapes)
 			awk '!/^#/ { print $1 }' "$vm_dir/shapes"
 			exit
@@ -77,7 +80,7 @@ parse_options() {
 		esac
 		shift
 	done
-	(($#)) || bad_usage "no command"
+	(($#)) || $list_files || bad_usage "no command"
 	command=("$@")
 }
 
@@ -216,6 +219,10 @@ kernel_directory=$kernel
 [[ -d $kernel ]] || kernel_directory=$("$vm_dir/prepare.sh" "kernel-$kernel")
 boot=$("$vm_dir/prepare.sh" "boot=$kernel_directory")
 qemu=$("$vm_dir/prepare.sh" qemu)
+if $list_files; then
+	printf '%s\n' "$qemu" "$boot"/{kernel,initramfs}
+	exit
+fi
 
 directory=$(pwd -P)
 machine_pid=
