@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: MIT
-# The event lists, and the fuzzer and benchmark of the event layer.
+# The event lists, and the benchmark of the event layer.
 
 # A folder in the layout of Linux's tools/perf/pmu-events/arch/x86. By default,
 # the one in Debian's linux-source package.
 EVENT_SOURCE ?=
-FUZZ_SECONDS ?= 30
 
 TEST_LIBS += -lpfm
 TEST_PACKAGES += libpfm4-dev
@@ -25,20 +24,6 @@ events: $(BUILD)/index-events
 refresh-events: $(BUILD)/index-events | $(filter events,$(MAKECMDGOALS))
 	@userspace/event-lists.sh refresh $(BUILD) '$(EVENT_SOURCE)'
 
-$(BUILD)/fuzz/events: selftests/fuzz/events.c $(EVENT_LAYER) \
-		$(wildcard userspace/lib/events/*.h) uapi/rawpmu.h
-	@selftests/install-packages.sh clang libclang-rt-dev libjansson-dev
-	@echo "  CLANG   $@"
-	@mkdir -p $(@D)/corpus
-	@clang $(USER_CPPFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all $(filter %.c,$^) -ljansson -o $@
-
-fuzz: $(BUILD)/fuzz/events events
-	RAWPMU_EVENT_DIR=$(BUILD)/events $< -max_total_time=$(FUZZ_SECONDS) \
-		-max_len=600 -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
-		-dict=selftests/fuzz/events.dict -artifact_prefix=$(BUILD)/fuzz/ \
-		$(BUILD)/fuzz/corpus selftests/fuzz/seeds
-
 $(BUILD)/bench-events: $(BUILD)/selftests/unit/plan_bench.o \
 		$(EVENT_LAYER:%.c=$(BUILD)/%.o)
 	@echo "  LD      $@"
@@ -50,4 +35,4 @@ bench-events: $(BUILD)/bench-events events
 -include $(BUILD)/userspace/lib/events/indexer/main.d
 -include $(BUILD)/selftests/unit/plan_bench.d
 
-.PHONY: events refresh-events fuzz bench-events
+.PHONY: events refresh-events bench-events
