@@ -17,10 +17,10 @@ enum rawpmu_common_event {
 
 struct rawpmu_pass {
 	struct rawpmu_counter_set set;
-	int common_events
-		[RAWPMU_COMMON_EVENTS]; /* indexes into set, or RAWPMU_NO_SLOT */
-	int kernel_common_events
-		[RAWPMU_COMMON_EVENTS]; /* as an event's kernel_slot */
+	/* Each is an index into `set`, or RAWPMU_NO_SLOT. */
+	int common_events[RAWPMU_COMMON_EVENTS];
+	/* These are their ring-0 halves, like an event's kernel_slot. */
+	int kernel_common_events[RAWPMU_COMMON_EVENTS];
 	/*
 	 * This counter counts ring-0 instructions, to tell whether the kernel
 	 * ran during a sample. Its count is not stored. All zeros if there is
