@@ -20,4 +20,18 @@ measure -o "$out/no-bypass.rawpmu" --no-store-bypass >/dev/null
 measure -o "$out/no-aslr.rawpmu" --no-aslr >/dev/null
 cd "$out"
 rawpmu compare plain.rawpmu no-bypass.rawpmu no-aslr.rawpmu
+echo
+rawpmu compare --csv plain.rawpmu no-bypass.rawpmu no-aslr.rawpmu 2>/dev/null | awk -F, '
+	BEGIN {
+		say["gone"] = "the groups of launches vanished"
+		say["none"] = "no groups of launches, and the plain run had none either"
+		say["new"] = "groups of launches appeared"
+		say["changed"] = "the groups of launches remain, in other sizes"
+		say["noise"] = "the groups of launches did not surely change"
+		say["unknown"] = "the launches could not be judged"
+	}
+	NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
+	$1 == "cycles" && $column["launch_groups"] != "" {
+		print $column["file"] ": " say[$column["launch_groups"]] "."
+	}'
 echo "The samples are in $out."

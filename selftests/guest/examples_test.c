@@ -31,6 +31,7 @@ PMU_TEST(slow_launches)
 	EXPECT_CONTAINS(text, "machine_clears.memory_ordering");
 	EXPECT_CONTAINS(text, "3 launches");
 	EXPECT_CONTAINS(text, "no-store-bypass");
+	EXPECT_CONTAINS(text, "no-aslr.rawpmu: no groups of launches");
 }
 
 PMU_TEST(forwarded_lines)

@@ -4,14 +4,53 @@
 #include <stdlib.h>
 
 #include "lib/base/error.h"
+#include "lib/base/replace.h"
+#include "lib/report/compare.h"
 
-static enum rawpmu_status compare(char **files, size_t count,
-				  enum rawpmu_format format,
+static enum rawpmu_status print_html(const void *all, FILE *out,
+				     struct rawpmu_error *error)
+{
+	return rawpmu_comparison_print(all, RAWPMU_FORMAT_HTML, out, NULL,
+				       error);
+}
+
+/* The page comes first: a closed pipe would end the process. */
+static enum rawpmu_status compare(const struct arguments *args,
+				  const struct rawpmu_named_result *results,
 				  struct rawpmu_error *error)
 {
-	struct rawpmu_named_result *results = calloc(count, sizeof(*results));
-	enum rawpmu_status status = RAWPMU_OK;
+	struct rawpmu_comparison all;
+	enum rawpmu_status status = rawpmu_comparison_make(
+		results, args->operand_count, &all, error);
 
+	if (!status && args->output.html_file)
+		status = rawpmu_replace(args->output.html_file, print_html,
+					&all, error);
+	if (!status)
+		status = rawpmu_comparison_print(&all, args->output.format,
+						 stdout, stderr, error);
+	if (!status && args->fail_above >= 0)
+		status = rawpmu_compare_limit(&all, args->fail_above, stderr,
+					      error);
+	rawpmu_comparison_free(&all);
+	return status;
+}
+
+static enum rawpmu_status compare_main(struct arguments *args,
+				       struct rawpmu_error *error)
+{
+	const char *const *files = (const char *const *)args->operands;
+	const size_t count = args->operand_count;
+	enum rawpmu_status status = RAWPMU_OK;
+	struct rawpmu_named_result *results;
+
+	if (count < 2)
+		return rawpmu_bad_input(
+			error,
+			"compare takes two or more result files, as written by -o FILE");
+	if (output_check(&args->output, files, count, error))
+		return error->status;
+	results = calloc(count, sizeof(*results));
 	if (!results)
 		return rawpmu_no_memory(error);
 	for (size_t i = 0; i < count && !status; i++) {
@@ -21,23 +60,11 @@ static enum rawpmu_status compare(char **files, size_t count,
 		results[i] = (struct rawpmu_named_result){ files[i], result };
 	}
 	if (!status)
-		status = rawpmu_compare_print(results, count, format, stdout,
-					      stderr, error);
+		status = compare(args, results, error);
 	for (size_t i = 0; i < count; i++)
 		rawpmu_result_free((struct rawpmu_result *)results[i].result);
 	free(results);
 	return status;
-}
-
-static enum rawpmu_status compare_main(struct arguments *args,
-				       struct rawpmu_error *error)
-{
-	if (args->operand_count < 2)
-		return rawpmu_bad_input(
-			error,
-			"compare takes two or more result files, as written by -o FILE");
-	return compare(args->operands, args->operand_count, args->output.format,
-		       error);
 }
 
 const struct command command_compare = {
@@ -50,12 +77,16 @@ const struct command command_compare = {
 		"Compare results that were saved with -o. The first file is the baseline.\n",
 	.epilogue =
 		"Each event's median gets its change, a margin at 99% confidence, and a verdict:\n"
-		"changed, noise, same, or unknown for a single sample. Warnings tell where\n"
-		"machines or settings differ. It needs no module and no root.\n"
+		"changed, noise, same, or unknown for a single sample. Sentences then say what\n"
+		"changed in the mean, the tail and the groups. Warnings tell where machines or\n"
+		"settings differ. It needs no module and no root.\n"
+		"\n"
+		"--fail-above judges the cycles; without them the time, or else the instructions,\n"
+		"or else every event. What it cannot judge gives status 2.\n"
 		"\n"
 		"Example: does -O3 help?\n"
 		"  rawpmu run sum.c --call sum --cflags -O2 -o o2.rawpmu\n"
 		"  rawpmu run sum.c --call sum --cflags -O3 -o o3.rawpmu\n"
-		"  rawpmu compare o2.rawpmu o3.rawpmu\n",
+		"  rawpmu compare o2.rawpmu o3.rawpmu --fail-above 2%\n",
 	.run = compare_main,
 };

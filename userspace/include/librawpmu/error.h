@@ -9,6 +9,7 @@ enum rawpmu_status {
 	RAWPMU_FAILED = 1, /* the machine or the library could not do it */
 	RAWPMU_BAD_INPUT = 2,
 	RAWPMU_CODE_FAILED = 3, /* the code faulted or ran out of time */
+	RAWPMU_WORSE = 4, /* a comparison found a rise above its limit */
 };
 
 struct rawpmu_error {

@@ -109,8 +109,8 @@ struct rawpmu_named_result {
 };
 
 /*
- * Compares each result with the first, as a table, JSON or CSV. Differences in
- * machines or settings are printed to `warnings`, unless it is NULL.
+ * Compares each result with the first, as a table, JSON, CSV or HTML.
+ * Differences in machines or settings go to `warnings`, unless it is NULL.
  */
 enum rawpmu_status
 rawpmu_compare_print(const struct rawpmu_named_result *results, size_t count,

@@ -133,6 +133,7 @@ static struct rawpmu_finding find_at(struct study *study,
 		return finding;
 	}
 	finding.judged = count;
+	finding.split = (shape.fast_to + shape.slow_from) / 2 - scale->overhead;
 	for (size_t i = 0; i < count; i++)
 		finding.slow += side_of(&shape, values[i]) == RAWPMU_SIDE_SLOW;
 	rawpmu_contrast(study->result, study->part, study->picks, study->count,

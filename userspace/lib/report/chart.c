@@ -20,12 +20,14 @@
 struct axis {
 	double low, high;
 	const char *title;
+	bool fractional;
 };
 
-/* The step is 1, 2 or 5 times a power of ten, and at least 1. */
+/* The step is 1, 2 or 5 times a power of ten, and whole for counts. */
 static double tick_step(const struct axis *axis)
 {
-	double rough = fmax((axis->high - axis->low) / TICKS, 1);
+	double rough = fmax((axis->high - axis->low) / TICKS,
+			    axis->fractional ? 1e-9 : 1);
 	double power = pow(10, floor(log10(rough)));
 
 	return power * (rough > 5 * power ? 10 :
@@ -37,11 +39,12 @@ static double tick_step(const struct axis *axis)
 static void draw_ticks(const struct axis *axis, bool vertical, FILE *out)
 {
 	const double step = tick_step(axis);
+	const int decimals = (int)fmax(ceil(-log10(step) - 1e-9), 0);
 
 	for (int i = 0; i <= TICKS; i++) {
 		double value = (ceil(axis->low / step) + i) * step;
 		double share = (value - axis->low) / (axis->high - axis->low);
-		struct rawpmu_word label = rawpmu_figure(value, 0);
+		struct rawpmu_word label = rawpmu_figure(value, decimals);
 
 		if (!(share <= 1))
 			break;
@@ -85,6 +88,7 @@ static struct axis count_axis(const struct rawpmu_histogram *histogram)
 			(double)histogram->width,
 		rawpmu_histogram_edge(histogram, histogram->bins + 1) - 0.5,
 		histogram->event,
+		false,
 	};
 }
 
@@ -92,7 +96,8 @@ void rawpmu_chart_distribution(const struct rawpmu_histogram *histogram,
 			       FILE *out)
 {
 	const struct axis x = count_axis(histogram);
-	const struct axis y = { 0, (double)histogram->tallest, "samples" };
+	const struct axis y = { 0, (double)histogram->tallest, "samples",
+				false };
 	const double width = WIDTH / (double)(histogram->bins + 2);
 
 	begin_chart(&x, &y, out);
@@ -163,7 +168,7 @@ void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out)
 {
 	const struct rawpmu_values *values = &histogram->values;
 	const struct axis x = { 0, (double)values->end,
-				"samples, in order of time" };
+				"samples, in order of time", false };
 	const struct axis y = count_axis(histogram);
 	const double top = rawpmu_histogram_edge(histogram, histogram->bins);
 	uint32_t dots[DOTS_ACROSS][DOTS_UP + 1] = {};
@@ -181,5 +186,28 @@ void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out)
 	begin_chart(&x, &y, out);
 	draw_launches(values, out);
 	draw_dots(dots, values->end / DOTS_ACROSS, out);
+	fputs("</svg>\n", out);
+}
+
+void rawpmu_chart_overlay(const struct rawpmu_overlay *overlay, FILE *out)
+{
+	const struct axis x = { overlay->low, overlay->high, "per copy or call",
+				true };
+	struct axis y = { 0, 1, "% of the samples", true };
+
+	for (size_t i = 0; i < overlay->count; i++)
+		for (size_t bin = 0; bin < RAWPMU_OVERLAY_BINS; bin++)
+			y.high = fmax(y.high, overlay->percents[i][bin]);
+	begin_chart(&x, &y, out);
+	for (size_t i = 0; i < overlay->count; i++) {
+		fprintf(out, "<path class='curve c%zu' d='M%d %d",
+			i % RAWPMU_OVERLAY_COLOURS, LEFT, BOTTOM);
+		for (size_t bin = 0; bin < RAWPMU_OVERLAY_BINS; bin++)
+			fprintf(out, "V%.1fh%d",
+				BOTTOM - overlay->percents[i][bin] / y.high *
+						 HEIGHT,
+				WIDTH / RAWPMU_OVERLAY_BINS);
+		fprintf(out, "V%d'/>\n", BOTTOM);
+	}
 	fputs("</svg>\n", out);
 }

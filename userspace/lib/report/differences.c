@@ -139,10 +139,16 @@ static json_t *compare_events(json_t *sentences, const struct rawpmu_part *ours,
 		const struct rawpmu_summary *b =
 			rawpmu_part_event(theirs, a->name);
 
-		if (b && isnan(a->kernel) == isnan(b->kernel) &&
-		    a->counter.kind == b->counter.kind &&
-		    (a->counter.config != b->counter.config ||
-		     a->counter.extra_value != b->counter.extra_value))
+		if (b && a->estimated != b->estimated)
+			sentences = add_warning(
+				sentences,
+				"%s is an estimate in %s and a count in %s; part of any change may be the estimate's error",
+				a->name, a->estimated ? "A" : letter,
+				a->estimated ? letter : "A");
+		else if (b && isnan(a->kernel) == isnan(b->kernel) &&
+			 a->counter.kind == b->counter.kind &&
+			 (a->counter.config != b->counter.config ||
+			  a->counter.extra_value != b->counter.extra_value))
 			sentences = add_warning(
 				sentences,
 				"%s is programmed differently: %#llx in A, %#llx in %s%s",
@@ -178,6 +184,10 @@ static json_t *compare_results(json_t *sentences,
 					  facts_of(other, theirs), letter);
 		sentences = compare_events(sentences, ours, theirs, letter);
 	}
+	if (rawpmu_kind_of(other)->whole_run && other->parts->samples < 2)
+		sentences = add_warning(
+			sentences,
+			"one run of a command has no margin; measure each result with 'rawpmu stat -n 10 -o FILE'");
 	if (is_one_process(other))
 		sentences = add_warning(
 			sentences,

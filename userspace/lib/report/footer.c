@@ -225,6 +225,11 @@ static void say_command(struct rawpmu_page *page,
 			rawpmu_say(page, " Clock %.2f GHz.", part->clock_ghz);
 		rawpmu_page_end_paragraph(page);
 	}
+	if (runs == 1)
+		rawpmu_say(
+			page,
+			"One run has no margin. For 'rawpmu compare', measure with -n 10 -o FILE.");
+	rawpmu_page_end_paragraph(page);
 }
 
 void rawpmu_report_footer(const struct rawpmu_result *result,

@@ -30,4 +30,16 @@ void rawpmu_chart_distribution(const struct rawpmu_histogram *histogram,
 			       FILE *out);
 void rawpmu_chart_time(const struct rawpmu_histogram *histogram, FILE *out);
 
+#define RAWPMU_OVERLAY_BINS 78
+#define RAWPMU_OVERLAY_COLOURS 5
+
+/* Several distributions on one axis, each in percent of its own samples. */
+struct rawpmu_overlay {
+	double low, high;
+	size_t count;
+	double (*percents)[RAWPMU_OVERLAY_BINS];
+};
+
+void rawpmu_chart_overlay(const struct rawpmu_overlay *overlay, FILE *out);
+
 #endif

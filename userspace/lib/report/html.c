@@ -22,21 +22,32 @@ static const char head[] =
 	"svg { width: 100%; margin-top: .6em } svg text { font-size: 12px; fill: currentColor }\n"
 	".axis { stroke: currentColor; fill: none } .grid { stroke: #8884 }\n"
 	".data { fill: #3a7bc8 } .faint { opacity: .35 } .far { fill: #d9822b }\n"
+	".c0 { --c: #3a7bc8 } .c1 { --c: #d9822b } .c2 { --c: #2a9d78 } .c3 { --c: #c9589c } .c4 { --c: #8a8a8a }\n"
+	".curve { stroke: var(--c); stroke-width: 1.5; fill: var(--c); fill-opacity: .25 }\n"
+	".key { border-left: 1em solid var(--c); padding-left: .6em }\n"
+	"td.text { white-space: pre-wrap }\n"
 	"</style>\n";
 
-static void put_element(struct rawpmu_page *page, const char *tag,
-			const char *text)
+void rawpmu_html_element(struct rawpmu_page *page, const char *tag,
+			 const char *text)
 {
 	fprintf(page->out, "<%s>", tag);
 	rawpmu_page_put(page, text, strlen(text));
 	fprintf(page->out, "</%s>\n", tag);
 }
 
-static void put_box(struct rawpmu_page *page, const char *kind)
+void rawpmu_html_box(struct rawpmu_page *page, const char *kind)
 {
 	fprintf(page->out, "<div class=%s>", kind);
 	rawpmu_page_end_paragraph(page);
 	fputs("</div>\n", page->out);
+}
+
+void rawpmu_html_begin(struct rawpmu_page *page, const char *title)
+{
+	fputs(head, page->out);
+	rawpmu_html_element(page, "title", title);
+	rawpmu_html_element(page, "h1", title);
 }
 
 static void put_charts(struct rawpmu_page *page, const struct rawpmu_part *part)
@@ -156,8 +167,8 @@ static void put_code(struct rawpmu_page *page, json_t *code)
 		return;
 	fputs("<details><summary>Code</summary>\n", page->out);
 	json_object_foreach(code, name, text) {
-		put_element(page, "p", name);
-		put_element(page, "pre", json_string_value(text) ?: "");
+		rawpmu_html_element(page, "p", name);
+		rawpmu_html_element(page, "pre", json_string_value(text) ?: "");
 	}
 	fputs("</details>\n", page->out);
 }
@@ -168,10 +179,10 @@ static void put_part(struct rawpmu_page *page,
 {
 	struct rawpmu_word buffer;
 
-	put_element(page, "h2", rawpmu_part_name(part, &buffer));
+	rawpmu_html_element(page, "h2", rawpmu_part_name(part, &buffer));
 	if (rawpmu_kind_of(result)->has_explanation) {
 		rawpmu_say_explanation(page, result, part, false);
-		put_box(page, "finding");
+		rawpmu_html_box(page, "finding");
 		put_charts(page, part);
 	}
 	put_intervals(page, part);
@@ -214,16 +225,14 @@ bool rawpmu_report_html(const struct rawpmu_result *result, FILE *out)
 
 	snprintf(title, sizeof(title), "rawpmu: %s",
 		 result->name ?: rawpmu_kind_of(result)->name);
-	fputs(head, out);
-	put_element(&page, "title", title);
-	put_element(&page, "h1", title);
+	rawpmu_html_begin(&page, title);
 	put_command_line(&page, json_object_get(result->setup, "command_line"));
 	rawpmu_report_heading(result, &page);
 	rawpmu_report_table(result, &page);
 	rawpmu_report_footer(result, &page);
 	for (size_t i = 0; i < result->warning_count; i++) {
 		rawpmu_say(&page, "Warning: %s", result->warnings[i]);
-		put_box(&page, "warning");
+		rawpmu_html_box(&page, "warning");
 	}
 	for (size_t i = 0; i < result->part_count; i++)
 		put_part(&page, result, &result->parts[i]);

@@ -31,6 +31,12 @@ bool rawpmu_report_samples_csv(const struct rawpmu_result *result, FILE *out);
 enum rawpmu_status rawpmu_report_end(bool made, FILE *out,
 				     struct rawpmu_error *error);
 
+/* The start of a page, an element of plain text, and the paragraph in a box. */
+void rawpmu_html_begin(struct rawpmu_page *page, const char *title);
+void rawpmu_html_element(struct rawpmu_page *page, const char *tag,
+			 const char *text);
+void rawpmu_html_box(struct rawpmu_page *page, const char *kind);
+
 void rawpmu_report_heading(const struct rawpmu_result *result,
 			   struct rawpmu_page *page);
 void rawpmu_report_table(const struct rawpmu_result *result,

@@ -38,6 +38,7 @@ struct rawpmu_finding {
 
 	/* The rest is for a verdict past "steady". */
 	size_t judged, slow; /* launches, or samples of a fair selection */
+	double split; /* between fast and slow, in the unit of `median` */
 	struct rawpmu_pair cycles, instructions, ghz;
 	struct rawpmu_pair noted; /* the share in which the kernel ran */
 	unsigned int causes;

@@ -19,6 +19,7 @@
 #define OUTPUT_FILE(member)	STORE(output_file, const char *, member)
 #define NUMBER(member)		STORE(number, uint32_t, member)
 #define TIME(member)		STORE(time, uint32_t, member)
+#define PERCENT(member)		STORE(percent, double, member)
 #define CHOICE(member)		STORE(choice, uint32_t, member)
 #define FORMAT(kind, member)	STORE(kind, enum rawpmu_format, member)
 
@@ -128,7 +129,10 @@ const struct option_row option_table[] = {
 	{ "all-samples", 0, NULL, FLAG(output.all_samples), {
 		FOR(CMD_RESULT, "with --json or --csv: every raw sample, not the summary") } },
 	{ "html", 0, "FILE", OUTPUT_FILE(output.html_file), {
-		FOR(CMD_RESULT, "also write the report as a web page with charts") } },
+		FOR(CMD_RESULT, "also write the report as a web page with charts"),
+		FOR(CMD_COMPARE, "also write a web page, with the distributions overlaid") } },
+	{ "fail-above", 0, "PERCENT", PERCENT(fail_above), {
+		FOR(CMD_COMPARE, "exit with status 4 if a later file's median or mean is surely higher than the first's by more than PERCENT, such as 2%") } },
 	{ "help", 'h', NULL, FLAG(help), {
 		FOR(~0U, "print this help") } },
 };

@@ -124,6 +124,27 @@ static enum rawpmu_status parse_time(const struct option_value *value,
 
 const struct option_type option_time = { .parse = parse_time };
 
+static enum rawpmu_status parse_percent(const struct option_value *value,
+					void *field, struct rawpmu_error *error)
+{
+	const char *text = value->text + strspn(value->text, " ");
+	char *rest;
+	const double percent = strtod(text, &rest);
+	/* strtod() also takes signs, hex, exponents, "inf" and "nan". */
+	const bool plain = rest > text &&
+			   rest == text + strspn(text, "0123456789.");
+
+	rest += strspn(rest, " ");
+	rest += *rest == '%';
+	if (!plain || rest[strspn(rest, " ")] || !isfinite(percent))
+		return refuse(value, "a percentage, such as 2% or 0.5%", error);
+	*(double *)field = percent;
+	return RAWPMU_OK;
+}
+
+const struct option_type option_percent = { .parse = parse_percent,
+					    .once = true };
+
 static enum rawpmu_status parse_choice(const struct option_value *value,
 				       void *field, struct rawpmu_error *error)
 {

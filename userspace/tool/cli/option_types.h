@@ -28,6 +28,8 @@ extern const struct option_type option_output_file;
 extern const struct option_type option_number;
 /* A time with its unit, stored in milliseconds. */
 extern const struct option_type option_time;
+/* A number from 0 up, with or without its "%". */
+extern const struct option_type option_percent;
 /* One word of the placeholder "a|b|c", stored as its position from 1. */
 extern const struct option_type option_choice;
 /* Both set an enum rawpmu_format, and exclude each other. */

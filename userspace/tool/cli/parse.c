@@ -152,6 +152,7 @@ enum rawpmu_status arguments_parse(struct arguments *args,
 	enum rawpmu_status status;
 
 	*args = (struct arguments){ .request = RAWPMU_REQUEST_INIT,
+				    .fail_above = -1,
 				    .cpu = RAWPMU_AUTO };
 	args->request.command_line = argv;
 	args->operands = (char **)calloc(argc, sizeof(*args->operands));
