@@ -296,7 +296,8 @@ static void emit_record(struct emitter *e)
 static void emit_next_sample(struct emitter *e)
 {
 	struct assembler *a = &e->a;
-	__u64 slot_size = rawpmu_sample_size(e->harness->counter_count);
+	__u64 slot_size = rawpmu_sample_size(e->harness->counter_count +
+					     e->harness->spare_slots);
 	__u64 flag = e->harness->has_kernel_counter ? RAWPMU_SAMPLE_KERNEL_RAN :
 						      RAWPMU_SAMPLE_SMI;
 

@@ -55,6 +55,7 @@ struct rawpmu_harness {
 	__u32 kernel_counter_index;
 	__u64 count_mask;
 	__u32 counter_count;
+	__u32 spare_slots; /* after the counts of each sample, left to the caller */
 	const __u32 *rdpmc_indexes;
 };
 

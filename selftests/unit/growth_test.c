@@ -64,6 +64,7 @@ TEST(a_module_is_not_asked_for_what_it_lacks)
 	struct rawpmu_request request = RAWPMU_REQUEST_INIT;
 	struct rawpmu_error error;
 
+	request.ring = 0;
 	EXPECT_EQ(RAWPMU_OK,
 		  rawpmu_features_require(
 			  &info, rawpmu_request_features(&request), &error));

@@ -162,6 +162,59 @@ struct rawpmu_region {
 #define RAWPMU_REGION_COUNT(counter) \
 	__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
 
+/*
+ * The timer's control: two loops of known cost, timed beside the samples. The
+ * chain of additions takes one cycle each on every x86-64 CPU, and so shows the
+ * clock. The NOPs fill the front end, and slow down if an SMT sibling is busy.
+ */
+#define RAWPMU_CONTROL_CYCLES 10000
+#define RAWPMU_CONTROL_NOPS (128 * 126)
+
+struct rawpmu_control {
+	uint64_t chain, nops; /* TSC ticks, never 0 */
+};
+
+static inline uint64_t rawpmu_control_tsc(void)
+{
+	uint32_t low, high;
+
+	__asm__ __volatile__("lfence; rdtsc; lfence" : "=a"(low), "=d"(high));
+	return (uint64_t)high << 32 | low;
+}
+
+/* clang-format off */
+#define RAWPMU_CONTROL_LOOP(turns, copies, instruction) __asm__ __volatile__( \
+	"mov $" #turns ", %%ecx\n\t" \
+	"jmp 1f\n\t" \
+	".p2align 6\n" \
+	"1:\t.rept " #copies "\n\t" instruction "\n\t.endr\n\t" \
+	"dec %%ecx\n\t" \
+	"jnz 1b" : : : "rax", "rcx", "rdx", "cc")
+/* clang-format on */
+
+static __attribute__((noinline, unused)) struct rawpmu_control
+rawpmu_control_read(void)
+{
+	uint64_t start, chain, nops, end, overhead;
+	struct rawpmu_control control;
+
+	overhead = rawpmu_control_tsc();
+	start = rawpmu_control_tsc();
+	/* Of two registers, since some CPUs add a small constant in no time. */
+	RAWPMU_CONTROL_LOOP(100, 100, "add %%rdx, %%rax");
+	chain = rawpmu_control_tsc();
+	RAWPMU_CONTROL_LOOP(128, 126, "nopl (%%rax)");
+	nops = rawpmu_control_tsc();
+	end = rawpmu_control_tsc();
+
+	/* The shorter of two, since an interrupt may have fallen into one. */
+	overhead = start - overhead < end - nops ? start - overhead :
+						   end - nops;
+	control.chain = chain - start > overhead ? chain - start - overhead : 1;
+	control.nops = nops - chain > overhead ? nops - chain - overhead : 1;
+	return control;
+}
+
 static inline uintptr_t rawpmu_region_thread(void)
 {
 	uintptr_t thread;

@@ -41,9 +41,9 @@ struct rawpmu_request {
 	const char *vary; /* NAME=A,B,C */
 	const char *partner_assembly;
 	uint32_t partner_cpu;
-	uint32_t ring;
+	uint32_t ring; /* auto: 0, but 3 with the timer */
 	uint32_t warmup; /* unrecorded samples; auto: until the clock is steady */
-	uint32_t unroll; /* auto: 100 for a snippet with no partner, else 1 */
+	uint32_t unroll; /* auto: 100 to 1000 for a snippet with no partner, else 1 */
 	uint32_t loop; /* 0 for no loop */
 	uint32_t timeout_ms; /* for one sample */
 	enum rawpmu_window window;
@@ -69,7 +69,8 @@ struct rawpmu_request {
 	 * 100,000).
 	 */
 	uint32_t samples;
-	uint32_t launches; /* processes to start, at ring 3 */
+	/* Processes to start, at ring 3; auto: up to 8 for code, which share the samples. */
+	uint32_t launches;
 	bool wait; /* queue for a busy PMU */
 	bool force; /* take over counters that somebody left running */
 
@@ -90,6 +91,13 @@ struct rawpmu_request {
 	 */
 	bool (*progress)(void *context, uint64_t done, uint64_t total);
 	void *context;
+
+	/*
+	 * Measure code or regions at ring 3 with the time-stamp counter: no
+	 * module, no PMU and no root. The events are ns, and estimated cycles.
+	 */
+	bool timer;
+	bool reserved[7];
 };
 
 static inline struct rawpmu_request rawpmu_request_defaults(void)
@@ -99,11 +107,12 @@ static inline struct rawpmu_request rawpmu_request_defaults(void)
 	memset(&request, 0, sizeof(request));
 	request.size = sizeof(request);
 	request.partner_cpu = RAWPMU_AUTO;
+	request.ring = RAWPMU_AUTO;
 	request.warmup = RAWPMU_AUTO;
 	request.unroll = RAWPMU_AUTO;
 	request.timeout_ms = RAWPMU_DEFAULT_TIMEOUT_MS;
 	request.samples = RAWPMU_AUTO;
-	request.launches = 1;
+	request.launches = RAWPMU_AUTO;
 	return request;
 }
 

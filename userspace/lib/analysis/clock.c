@@ -23,7 +23,7 @@ struct rawpmu_clock rawpmu_clock_start(const struct rawpmu_result *result,
 	/* The TSC also runs while a program sleeps, which must be ruled out. */
 	if (cycles == RAWPMU_NO_SLOT || !part->cpu.tsc_khz ||
 	    (by_ticks && role == RAWPMU_ROLE_BODY && result->ring &&
-	     !result->sees_kernel))
+	     !result->sees_kernel && !rawpmu_uses_timer(result)))
 		return clock;
 	clock.tsc_ghz = part->cpu.tsc_khz / 1e6;
 	clock.cycles =
@@ -34,7 +34,9 @@ struct rawpmu_clock rawpmu_clock_start(const struct rawpmu_result *result,
 					      RAWPMU_FIELD_COUNTS + reference);
 	if (by_ticks)
 		clock.unfit |= RAWPMU_SAMPLE_KERNEL_RAN;
-	if (by_ticks && role == RAWPMU_ROLE_BODY) {
+	/* The timer's cycles and ticks cover the very same time. */
+	if (by_ticks && role == RAWPMU_ROLE_BODY &&
+	    !rawpmu_uses_timer(result)) {
 		clock.cycles_overhead =
 			rawpmu_overhead(samples, RAWPMU_FIELD_COUNTS + cycles);
 		clock.reference_overhead =
@@ -100,4 +102,14 @@ double rawpmu_part_clock_ghz(const struct rawpmu_result *result,
 	double ghz = clock_from(result, part, RAWPMU_ROLE_CLOCK);
 
 	return isnan(ghz) ? clock_from(result, part, RAWPMU_ROLE_BODY) : ghz;
+}
+
+double rawpmu_timer_clock_ghz(const struct rawpmu_part *part)
+{
+	const int slot = part->plan.passes->common_events[RAWPMU_COMMON_CYCLES];
+	const struct rawpmu_values ticks = rawpmu_pass_values(
+		part->passes, RAWPMU_ROLE_BODY, RAWPMU_FIELD_TICKS);
+
+	return rawpmu_slot_median(part->passes, RAWPMU_ROLE_BODY, slot) /
+	       rawpmu_median_of(&ticks) * part->cpu.tsc_khz / 1e6;
 }

@@ -24,4 +24,7 @@ double rawpmu_clock_ghz(const struct rawpmu_clock *clock, double precision);
 double rawpmu_part_clock_ghz(const struct rawpmu_result *result,
 			     const struct rawpmu_part *part);
 
+/* The clock by which the timer estimated the body's cycles. */
+double rawpmu_timer_clock_ghz(const struct rawpmu_part *part);
+
 #endif

@@ -162,6 +162,7 @@ static void seek_leads(const struct sides *sides,
 		struct difference difference;
 
 		if (event->pass != sides->pass ||
+		    event->slot >= pass->set.count ||
 		    only_keeps_time(sides->part,
 				    &pass->set.counters[event->slot]))
 			continue;
@@ -215,6 +216,10 @@ void rawpmu_contrast(const struct rawpmu_result *result,
 	explained = finding->common_event == RAWPMU_COMMON_REF_CYCLES &&
 		    fabs(slower) < CYCLES_SHARE;
 
+	if (part->disturbances.noisy) {
+		finding->causes = RAWPMU_CAUSE_MACHINE;
+		return;
+	}
 	if (work_differs(&sides, work, kernel_ran)) {
 		finding->causes |= RAWPMU_CAUSE_WORK;
 		/* The extra instructions may be dearer ones, but not by far. */

@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "explain.h"
 #include "lib/base/error.h"
+#include "stepped.h"
 #include "summary.h"
 #include "warnings.h"
 
@@ -19,6 +20,8 @@ static void add_disturbances(struct rawpmu_disturbances *sum,
 	sum->smi += more->smi;
 	sum->tampered += more->tampered;
 	sum->migrated += more->migrated;
+	sum->shared += more->shared;
+	sum->noisy += more->noisy;
 	sum->noted += more->noted;
 }
 
@@ -65,6 +68,10 @@ static void derive_rates(const struct rawpmu_result *result,
 		part->ipc = rawpmu_common_median(result, part, 0,
 						 RAWPMU_COMMON_INSTRUCTIONS) /
 			    cycles;
+	if (rawpmu_uses_timer(result)) {
+		part->clock_ghz = rawpmu_timer_clock_ghz(part);
+		return;
+	}
 	if (!rawpmu_kind_of(result)->whole_run) {
 		part->clock_ghz = rawpmu_part_clock_ghz(result, part);
 		return;
@@ -76,10 +83,7 @@ static void derive_rates(const struct rawpmu_result *result,
 		part->clock_ghz = cycles / reference * part->cpu.tsc_khz / 1e6;
 }
 
-/*
- * Reference cycles move in steps, so the median of a short sample is far off.
- * Cycles are exact, and the effective clock averages over all the steps.
- */
+/* Cycles are exact, and the effective clock is timed over a long stretch. */
 static double time_of_a_copy(const struct rawpmu_result *result,
 			     const struct rawpmu_part *part)
 {
@@ -97,6 +101,11 @@ static bool derive_part(const struct rawpmu_result *result,
 			struct rawpmu_disturbances *all)
 {
 	tally_samples(part, all);
+	/* A whole run is far longer than any step. */
+	for (size_t i = 0;
+	     i < part->plan.pass_count && !rawpmu_kind_of(result)->whole_run;
+	     i++)
+		rawpmu_find_steps(part, i);
 	for (size_t i = 0; i < part->plan.event_count; i++)
 		if (!rawpmu_summarise_event(result, part, &part->plan.events[i],
 					    &part->summaries[i]))

@@ -156,6 +156,20 @@ static struct rawpmu_finding find(struct study *study,
 	return exact.causes & RAWPMU_CAUSE_WORK ? exact : finding;
 }
 
+/* With the timer, only its control tells how often the machine interrupts code. */
+static void allow_for_hiccups(const struct rawpmu_part *part, double cycles,
+			      struct rawpmu_scale *scale)
+{
+	_Static_assert(RAWPMU_HICCUP_SIZES == RAWPMU_MOST_DELAYS,
+		       "each size is one kind of delay");
+	for (int i = 0; i < RAWPMU_HICCUP_SIZES; i++)
+		scale->delays[i] = (struct rawpmu_delay){
+			.up_to = rawpmu_hiccup_ns(i + 1) * part->clock_ghz,
+			.share = part->hiccups.per_second[i] * cycles /
+				 part->clock_ghz / 1e9,
+		};
+}
+
 static void study_common(struct study *study, unsigned int pass,
 			 enum rawpmu_common_event common_event,
 			 struct rawpmu_explanation *found)
@@ -178,6 +192,8 @@ static void study_common(struct study *study, unsigned int pass,
 		.width = SAMPLES_WIDTH,
 	};
 
+	scale.noise = fmax(scale.noise, 2 * body.step);
+	allow_for_hiccups(study->part, spread.median, &scale);
 	*found = (struct rawpmu_explanation){ blank, blank };
 	found->between.of_launches = true;
 	if (body.valid < 2)
@@ -206,6 +222,7 @@ static void study_common(struct study *study, unsigned int pass,
 					  sqrt((double)body.valid /
 					       (double)study->launches));
 	scale.width = LAUNCHES_WIDTH;
+	memset(scale.delays, 0, sizeof(scale.delays));
 	found->between = find(study, found->between, scale);
 }
 

@@ -9,7 +9,7 @@ double rawpmu_overhead(const struct rawpmu_pass_result *pass,
 	struct rawpmu_values empty =
 		rawpmu_pass_values(pass, RAWPMU_ROLE_EMPTY, field);
 
-	return empty.valid ? rawpmu_median_of(&empty) : 0;
+	return empty.valid ? rawpmu_centre_of(&empty) : 0;
 }
 
 double rawpmu_noise_floor(const struct rawpmu_pass_result *pass,
@@ -48,7 +48,7 @@ double rawpmu_slot_median(const struct rawpmu_pass_result *pass,
 	struct rawpmu_values values =
 		rawpmu_pass_values(pass, role, RAWPMU_FIELD_COUNTS + slot);
 
-	return rawpmu_median_of(&values);
+	return rawpmu_centre_of(&values);
 }
 
 static double baseline_median(const struct rawpmu_result *result,

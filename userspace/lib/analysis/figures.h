@@ -5,13 +5,17 @@
 
 #include "lib/result/result.h"
 #include "lib/stats/order.h"
+#include "lib/stats/steps.h"
 
 static inline struct rawpmu_values
 rawpmu_pass_values(const struct rawpmu_pass_result *pass, enum rawpmu_role role,
 		   unsigned int field)
 {
-	return rawpmu_series_values(&pass->series[role], field,
-				    pass->valid[role]);
+	struct rawpmu_values values = rawpmu_series_values(
+		&pass->series[role], field, pass->valid[role]);
+
+	values.step = pass->steps[field];
+	return values;
 }
 
 /* The raw median of one counter. */

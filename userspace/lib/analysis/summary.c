@@ -5,6 +5,21 @@
 #include <stdlib.h>
 
 #include "lib/stats/uncertainty.h"
+#include "stepped.h"
+
+/*
+ * What no number of samples or launches can show: the same code at another place,
+ * or on another day, takes a little more or less. docs/performance.md has the trial.
+ */
+#define PLACEMENT_CYCLES 1.5
+#define PLACEMENT_SHARE 0.001
+
+/* One event's samples. */
+struct samples {
+	struct rawpmu_values body, baseline;
+	const struct rawpmu_column_type *type;
+	bool keeps_time;
+};
 
 static bool is_exact(const struct rawpmu_spread *spread)
 {
@@ -12,19 +27,24 @@ static bool is_exact(const struct rawpmu_spread *spread)
 }
 
 static void summarise_values(const struct rawpmu_result *result,
-			     const struct rawpmu_values *body,
-			     const struct rawpmu_values *baseline, double scale,
+			     const struct samples *samples,
 			     struct rawpmu_summary *summary)
 {
+	const struct rawpmu_values *body = &samples->body,
+				   *baseline = &samples->baseline;
 	const struct rawpmu_spread raw = rawpmu_spread_of(body);
 	const struct rawpmu_spread base = rawpmu_spread_of(baseline);
 	const double less =
-		result->baseline == RAWPMU_BASELINE_NONE ? 0 : base.median;
-	const double copies = rawpmu_copies(result) / scale;
+		result->baseline == RAWPMU_BASELINE_NONE ?
+			0 :
+			rawpmu_median_between_steps(baseline, base.median);
+	const double median =
+		rawpmu_median_between_steps(body, raw.median) - less;
+	const double copies = rawpmu_copies(result) / samples->type->scale;
 	struct rawpmu_bounds bounds;
 
 	summary->min = (raw.min - less) / copies;
-	summary->median = (raw.median - less) / copies;
+	summary->median = median / copies;
 	summary->p99 = (raw.p99 - less) / copies;
 	summary->p999 = (raw.p999 - less) / copies;
 	summary->max = (raw.max - less) / copies;
@@ -34,12 +54,17 @@ static void summarise_values(const struct rawpmu_result *result,
 	    !rawpmu_values_span_launches(body))
 		summary->units = (struct rawpmu_units){
 			.count = rawpmu_blocks_in(body->valid),
-			.mean = raw.median - less,
+			.mean = median
 		};
 	else
 		summary->units = rawpmu_units_of(body, baseline, less);
-	bounds = rawpmu_median_bounds(body, less, raw.median - less,
-				      &summary->units);
+	/* A count that never varies is taken to be exact. */
+	if (samples->keeps_time &&
+	    (raw.p10 != raw.p90 || samples->type->kind != RAWPMU_COLUMN_COUNT))
+		summary->units.error = hypot(summary->units.error,
+					     hypot(PLACEMENT_CYCLES,
+						   PLACEMENT_SHARE * median));
+	bounds = rawpmu_median_bounds(body, less, median, &summary->units);
 	summary->median_low = bounds.low / copies;
 	summary->median_high = bounds.high / copies;
 	summary->units.mean /= copies;
@@ -103,7 +128,12 @@ bool rawpmu_summarise_event(const struct rawpmu_result *result,
 		if (!sums)
 			return false;
 	}
-	summarise_values(result, &body, &baseline, type->scale, summary);
+	summarise_values(
+		result,
+		&(struct samples){ body, baseline, type,
+				   rawpmu_slot_keeps_time(part, event->pass,
+							  event->slot) },
+		summary);
 	free(sums);
 	return true;
 }

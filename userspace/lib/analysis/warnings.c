@@ -55,6 +55,7 @@ static enum rawpmu_status warn_of_events(struct rawpmu_result *result,
 			&part->plan.events[i];
 
 		if (!rawpmu_kind_of(result)->whole_run &&
+		    !rawpmu_uses_timer(result) &&
 		    !rawpmu_counts_ring(&part->summaries[i].counter,
 					result->ring))
 			status = rawpmu_result_warn(
@@ -129,15 +130,20 @@ enum rawpmu_status rawpmu_derive_warnings(struct rawpmu_result *result,
 		status = rawpmu_result_warn(
 			result, error,
 			"interrupted; these are the samples taken so far");
-	if (!status && all->voided)
+	if (!status && all->noisy)
+		status = rawpmu_result_warn(
+			result, error,
+			"the machine was too noisy: other work shared this core nearly all the time, so the figures may be far off; run it again, or try another --cpu");
+	/* Samples on a shared core are usual in a cloud, and the report counts them. */
+	if (!status && all->voided > all->shared)
 		status = rawpmu_result_warn(
 			result, error,
 			"%" PRIu64
 			" samples, baselines included, are void and left out (NMI %" PRIu64
 			", SMI %" PRIu64 ", tampered with %" PRIu64
 			", on another CPU %" PRIu64 ")",
-			all->voided, all->nmi, all->smi, all->tampered,
-			all->migrated);
+			all->voided - all->shared, all->nmi, all->smi,
+			all->tampered, all->migrated);
 	if (!status && result->state == RAWPMU_STATE_ADVISORY)
 		status = rawpmu_result_warn(
 			result, error,

@@ -9,9 +9,19 @@
 
 #include "lib/base/error.h"
 #include "lib/base/sysfile.h"
+#include "settings.h"
 
 #define INTEL_PREFETCH_CONTROL 0x1a4
 #define AMD_PREFETCH_CONTROL 0xc0000108
+#define EVENT_SOURCES "/sys/bus/event_source/devices/"
+#define TIMER_ADVICE \
+	"'run --timer' and 'record --timer' measure time and estimate cycles"
+
+static bool linux_has_a_pmu(void)
+{
+	return !access(EVENT_SOURCES "cpu", F_OK) ||
+	       !access(EVENT_SOURCES "cpu_core", F_OK);
+}
 
 enum rawpmu_status rawpmu_device_open(int *fd, struct rawpmu_error *error)
 {
@@ -27,9 +37,13 @@ enum rawpmu_status rawpmu_device_open(int *fd, struct rawpmu_error *error)
 				error,
 				"the module is loaded, but " RAWPMU_DEVICE
 				" is missing; a container must be given the device");
+		if (!linux_has_a_pmu())
+			return rawpmu_fail(
+				error,
+				"this machine has no PMU, as is usual for a virtual one, so the module cannot be loaded; " TIMER_ADVICE);
 		return rawpmu_fail(
 			error,
-			"the rawpmu module is not loaded; run 'sudo insmod rawpmu.ko' or 'sudo modprobe rawpmu'");
+			"the rawpmu module is not loaded; run 'sudo insmod rawpmu.ko' or 'sudo modprobe rawpmu'. Without it, " TIMER_ADVICE);
 	case EACCES:
 	case EPERM:
 		return rawpmu_fail(
@@ -193,6 +207,18 @@ enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 			": %m (reason %u, detail %u); are the module and the tool of the same release?",
 			head->reason, detail);
 	}
+}
+
+enum rawpmu_status rawpmu_check_online(unsigned int cpu,
+				       struct rawpmu_error *error)
+{
+	char online[4096];
+
+	if (rawpmu_sysfile_read(RAWPMU_CPU_SYSFS "online", online,
+				sizeof(online)) &&
+	    rawpmu_cpu_list_next(online, (int)cpu - 1) != (int)cpu)
+		return explain_offline(cpu, error);
+	return RAWPMU_OK;
 }
 
 enum rawpmu_status rawpmu_device_call(int fd, unsigned long request,

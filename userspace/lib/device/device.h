@@ -21,4 +21,8 @@ enum rawpmu_status rawpmu_device_ask(unsigned long request,
 enum rawpmu_status rawpmu_explain_refusal(const struct rawpmu_head *head,
 					  struct rawpmu_error *error);
 
+/* Refuses a CPU in the words that the module's refusal would get. */
+enum rawpmu_status rawpmu_check_online(unsigned int cpu,
+				       struct rawpmu_error *error);
+
 #endif

@@ -138,7 +138,7 @@ static const char *read_slot(json_t *pass, const char *name, size_t *places,
 		return fault;
 	if (!(type.scale >= LEAST_SCALE && type.scale <= 1 / LEAST_SCALE))
 		return "scale";
-	rawpmu_pass_add_slot(samples, type);
+	rawpmu_pass_add_slot(samples, name, type);
 	return NULL;
 }
 

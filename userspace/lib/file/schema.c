@@ -94,6 +94,15 @@ static const struct rawpmu_member warmup_members[] = {
 };
 
 #undef STRUCT
+#define STRUCT struct rawpmu_hiccups
+static const struct rawpmu_member hiccup_members[] = {
+	OPTIONAL("over_50ns", REAL, per_second[0], NULL, "0"),
+	OPTIONAL("over_500ns", REAL, per_second[1], NULL, "0"),
+	OPTIONAL("over_5us", REAL, per_second[2], NULL, "0"),
+	{},
+};
+
+#undef STRUCT
 #define STRUCT struct rawpmu_part
 const struct rawpmu_member rawpmu_part_members[] = {
 	MEMBER(TEXT, label),
@@ -104,6 +113,7 @@ const struct rawpmu_member rawpmu_part_members[] = {
 	MEMBER(COUNT, foreign_writes),
 	MEMBER(HEX, foreign_msr),
 	MEMBER(COUNT, interrupts),
+	OPTIONAL("hiccups_per_second", NESTED, hiccups, hiccup_members, "{}"),
 	NAMED("event_list", CHARS, plan.list, NULL),
 	NAMED("absent_events", TEXTS, plan.absent, NULL),
 	{},

@@ -118,6 +118,17 @@ static enum rawpmu_status work_as_owner(struct rawpmu_job *job,
 	return status;
 }
 
+static enum rawpmu_status work_with_timer(struct rawpmu_job *job,
+					  rawpmu_work_fn *work, void *context,
+					  struct rawpmu_error *error)
+{
+	enum rawpmu_status status = work(job, context, error);
+
+	rawpmu_cpus_enter(&job->allowed);
+	job->result->window = RAWPMU_WINDOW_TIMER;
+	return status;
+}
+
 enum rawpmu_status rawpmu_job_run(struct rawpmu_job *job, rawpmu_work_fn *work,
 				  void *context, struct rawpmu_error *error)
 {
@@ -127,7 +138,9 @@ enum rawpmu_status rawpmu_job_run(struct rawpmu_job *job, rawpmu_work_fn *work,
 	if (job->request.no_store_bypass &&
 	    rawpmu_store_bypass_stop(&store_bypass_was_on, error))
 		return error->status;
-	status = work_as_owner(job, work, context, error);
+	status = job->request.timer ?
+			 work_with_timer(job, work, context, error) :
+			 work_as_owner(job, work, context, error);
 	if (store_bypass_was_on)
 		rawpmu_store_bypass_resume();
 	return status;

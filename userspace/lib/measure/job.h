@@ -16,6 +16,7 @@ struct rawpmu_measured_cpu {
 
 struct rawpmu_job {
 	struct rawpmu_request request; /* settled */
+	bool chooses_copies; /* a pilot run may raise the result's unroll */
 	struct rawpmu_result *result;
 	struct rawpmu_cpus allowed, measured;
 	struct rawpmu_measured_cpu
@@ -39,9 +40,10 @@ enum rawpmu_status rawpmu_measured_cpus_plan(struct rawpmu_job *job,
 					     struct rawpmu_event_choice choice,
 					     struct rawpmu_error *error);
 void rawpmu_measured_cpus_free(struct rawpmu_job *job);
-/* The last P-core that is allowed, or else the last CPU. Never `but`. */
+/* The last P-core that is allowed, or else the last CPU. Never the partner's. */
 enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed,
-				      uint32_t but, struct rawpmu_info *cpu,
+				      const struct rawpmu_request *request,
+				      struct rawpmu_info *cpu,
 				      struct rawpmu_error *error);
 
 /* parts.c. The new part is the result's last; its series are empty. */

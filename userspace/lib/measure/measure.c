@@ -90,8 +90,10 @@ enum rawpmu_status rawpmu_measure(const struct rawpmu_request *request,
 	enum rawpmu_status status;
 
 	*result = NULL;
-	if (rawpmu_request_adopt(&job.request, request, error) ||
-	    rawpmu_request_settle(&job.request, error))
+	if (rawpmu_request_adopt(&job.request, request, error))
+		return error->status;
+	job.chooses_copies = rawpmu_request_leaves_copies_open(&job.request);
+	if (rawpmu_request_settle(&job.request, error))
 		return error->status;
 	job.result = rawpmu_result_new();
 	if (!job.result)

@@ -8,12 +8,17 @@
 #include "lib/device/device.h"
 #include "lib/device/module_features.h"
 #include "lib/device/switches.h"
+#include "lib/device/timer_cpu.h"
 #include "lib/events/cpu.h"
 #include "request.h"
+#include "timer.h"
 
-static enum rawpmu_status describe_cpu(uint32_t number, struct rawpmu_info *cpu,
+static enum rawpmu_status describe_cpu(const struct rawpmu_request *request,
+				       uint32_t number, struct rawpmu_info *cpu,
 				       struct rawpmu_error *error)
 {
+	if (request->timer)
+		return rawpmu_timer_cpu_describe(number, cpu, error);
 	*cpu = (struct rawpmu_info){ .head.size = sizeof(*cpu), .cpu = number };
 	return rawpmu_device_ask(RAWPMU_IOC_INFO, &cpu->head, error);
 }
@@ -25,7 +30,8 @@ static bool is_e_core(const struct rawpmu_info *cpu)
 
 /* From the top, since CPU 0 gets more than its share of interrupts and firmware. */
 enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed,
-				      uint32_t but, struct rawpmu_info *cpu,
+				      const struct rawpmu_request *request,
+				      struct rawpmu_info *cpu,
 				      struct rawpmu_error *error)
 {
 	struct rawpmu_info candidate;
@@ -33,9 +39,10 @@ enum rawpmu_status rawpmu_default_cpu(const struct rawpmu_cpus *allowed,
 
 	for (uint32_t number = RAWPMU_MAX_CPUS;
 	     number-- && (!found || is_e_core(cpu));) {
-		if (!rawpmu_cpus_have(allowed, number) || number == but)
+		if (!rawpmu_cpus_have(allowed, number) ||
+		    number == request->partner_cpu)
 			continue;
-		if (describe_cpu(number, &candidate, error))
+		if (describe_cpu(request, number, &candidate, error))
 			return error->status;
 		if (!found || !is_e_core(&candidate))
 			*cpu = candidate;
@@ -60,7 +67,7 @@ static enum rawpmu_status choose_cpus(struct rawpmu_job *job,
 	if (!job->measured_cpus)
 		return rawpmu_no_memory(error);
 	if (!rawpmu_cpus_count(&job->measured)) {
-		if (rawpmu_default_cpu(&job->allowed, request->partner_cpu,
+		if (rawpmu_default_cpu(&job->allowed, request,
 				       &job->measured_cpus->cpu, error))
 			return error->status;
 		rawpmu_cpus_add(
@@ -77,7 +84,7 @@ static enum rawpmu_status choose_cpus(struct rawpmu_job *job,
 				"CPU %u cannot be both measured and the partner",
 				cpu);
 		if (describe_cpu(
-			    cpu,
+			    request, cpu,
 			    &job->measured_cpus[job->measured_cpu_count++].cpu,
 			    error))
 			return error->status;
@@ -93,6 +100,8 @@ static enum rawpmu_status plan_cpu(struct rawpmu_job *job,
 	struct rawpmu_plan *plan = &measured_cpu->plan;
 	uint32_t prefetchers = 0;
 
+	if (job->request.timer)
+		return rawpmu_timer_plan(choice->list, plan, error);
 	if (job->request.window == RAWPMU_WINDOW_GATE &&
 	    !(measured_cpu->cpu.cpu_flags & RAWPMU_CPU_GATE))
 		return rawpmu_fail(
@@ -157,7 +166,8 @@ enum rawpmu_status rawpmu_measured_cpus_plan(struct rawpmu_job *job,
 	for (size_t i = 1; i < job->measured_cpu_count; i++)
 		choice.skip_absent |= is_e_core(&job->measured_cpus[i].cpu) !=
 				      is_e_core(&job->measured_cpus->cpu);
-	job->result->sees_kernel |= choice.kernel_counter;
+	job->result->sees_kernel |= choice.kernel_counter &&
+				    !job->request.timer;
 	for (size_t i = 0; i < job->measured_cpu_count; i++)
 		if (plan_cpu(job, &job->measured_cpus[i], &choice, error))
 			return error->status;

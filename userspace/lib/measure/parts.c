@@ -8,6 +8,7 @@
 #include "lib/base/error.h"
 #include "lib/base/json_text.h"
 #include "lib/result/columns.h"
+#include "timer.h"
 
 static char **copy_sentences(char *const *sentences)
 {
@@ -84,6 +85,8 @@ rawpmu_part_add(struct rawpmu_job *job,
 	    !rawpmu_part_make_passes(part) ||
 	    !set_label(part, rawpmu_cpus_count(&job->measured) > 1, name))
 		return rawpmu_no_memory(error);
+	if (job->request.timer)
+		rawpmu_timer_add_slots(part);
 	return RAWPMU_OK;
 }
 

@@ -9,6 +9,9 @@
 #define USUAL_SAMPLES 1000
 #define USUAL_REGION_SAMPLES 100000
 #define USUAL_UNROLL 100
+/* Each process has its own luck with addresses; docs/performance.md has the trial. */
+#define USUAL_LAUNCHES 8
+#define LEAST_SAMPLES_A_LAUNCH 25
 
 /* The first released request ended with this member. */
 #define LEAST_REQUEST_SIZE \
@@ -42,6 +45,8 @@ uint32_t rawpmu_request_features(const struct rawpmu_request *request)
 	/* Every run reads its passes back through START and STOP. */
 	uint32_t features = RAWPMU_FEATURE_COUNT;
 
+	if (request->timer)
+		return 0;
 	if (request->command || request->ring)
 		return features;
 	return features | RAWPMU_FEATURE_RUN |
@@ -85,6 +90,16 @@ static const char *find_conflict(const struct rawpmu_request *r)
 		{ r->command && !*r->command,
 		  "nothing to measure; give a command after --" },
 		{ r->ring && r->ring != 3, "--ring takes 0 or 3" },
+		{ r->timer && (r->probe || r->partner_assembly ||
+			       (!r->ring && !r->command)),
+		  "--timer measures at ring 3, so it takes no --ring 0, --probe or --partner" },
+		{ r->timer && is_whole,
+		  "--timer measures code and regions, not a whole command" },
+		{ r->timer && (r->window || r->no_prefetch || r->wait ||
+			       r->force || r->rerun || r->event_dir),
+		  "--timer uses no PMU, so it takes no --window, --no-prefetch, --wait, --force, --rerun or --event-dir" },
+		{ r->timer && r->event_file,
+		  "--timer takes no --config: its only events are cycles and ns" },
 		{ r->function && !r->file, "--call needs a FILE.c or FILE.o" },
 		{ !r->function && (has_suffix(r->file, ".c") ||
 				   has_suffix(r->file, ".o")),
@@ -178,23 +193,53 @@ static uint32_t usual_samples(const struct rawpmu_request *request)
 	return request->regions ? USUAL_REGION_SAMPLES : 1;
 }
 
+/* After a partner's turn, only the first copy meets what it left. */
+static bool runs_once(const struct rawpmu_request *request)
+{
+	return request->function || request->probe || request->command ||
+	       request->partner_assembly;
+}
+
+/* A loop makes a long sample by itself, and --warmup N allows no pilot run. */
+bool rawpmu_request_leaves_copies_open(const struct rawpmu_request *request)
+{
+	return request->unroll == RAWPMU_AUTO && !runs_once(request) &&
+	       !request->loop && request->warmup == RAWPMU_AUTO;
+}
+
+/* With --warmup N the code has state, which a new process would lose. */
+static uint32_t usual_launches(const struct rawpmu_request *request)
+{
+	if (request->command || !request->ring ||
+	    request->warmup != RAWPMU_AUTO)
+		return 1;
+	return MIN(MAX(request->samples / LEAST_SAMPLES_A_LAUNCH, 1),
+		   USUAL_LAUNCHES);
+}
+
 enum rawpmu_status rawpmu_request_settle(struct rawpmu_request *request,
 					 struct rawpmu_error *error)
 {
-	/* After a partner's turn, only the first copy meets what it left. */
-	bool once = request->function || request->probe || request->command ||
-		    request->partner_assembly;
+	const bool shares_samples = request->launches == RAWPMU_AUTO;
 	const char *conflict;
 
+	if (shares_samples)
+		request->launches = 1;
+	if (request->ring == RAWPMU_AUTO)
+		request->ring = request->timer ? 3 : 0;
 	if (request->samples == RAWPMU_AUTO)
 		request->samples = usual_samples(request);
 	if (request->unroll == RAWPMU_AUTO)
-		request->unroll = once ? 1 : USUAL_UNROLL;
+		request->unroll = runs_once(request) ? 1 : USUAL_UNROLL;
 	conflict = find_conflict(request);
 	if (conflict)
 		return rawpmu_bad_input(error, "%s", conflict);
 	if (check_limits(request, error))
 		return error->status;
+	if (shares_samples)
+		request->launches = usual_launches(request);
+	else if (!request->command)
+		request->samples *= request->launches;
 	if (request->baseline == RAWPMU_BASELINE_DEFAULT)
 		request->baseline = request->probe || (request->unroll == 1 &&
 						       !request->loop) ?

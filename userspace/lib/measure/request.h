@@ -12,9 +12,12 @@ enum rawpmu_status rawpmu_request_adopt(struct rawpmu_request *ours,
 /* The RAWPMU_FEATURE_* bits that the module must have for a request. */
 uint32_t rawpmu_request_features(const struct rawpmu_request *request);
 
+/* For a request that is not settled yet. */
+bool rawpmu_request_leaves_copies_open(const struct rawpmu_request *request);
+
 /*
- * Refuses what is out of range or makes no sense together, and settles the
- * samples, the unroll and the baseline where they were left open.
+ * Refuses what is out of range or makes no sense together, and settles what was
+ * left open. For code, `samples` is then the total over all launches.
  */
 enum rawpmu_status rawpmu_request_settle(struct rawpmu_request *request,
 					 struct rawpmu_error *error);

@@ -80,6 +80,8 @@ struct rawpmu_advice rawpmu_advise(const struct rawpmu_result *result,
 	/* Suggest no switch that rawpmu cannot apply to this subject. */
 	if (!rawpmu_kind_of(result)->run_by_harness)
 		chosen &= ~(RING_0 | WARMUP);
+	if (rawpmu_uses_timer(result))
+		chosen &= ~(RING_0 | PREFETCH);
 	if (!rawpmu_kind_of(result)->placed_by_harness)
 		chosen &= ~CODE_OFFSET;
 	for (int i = 0; experiments[i].text; i++)

@@ -36,8 +36,9 @@ static void print_event(const struct rawpmu_part *part,
 			const struct rawpmu_summary *event, FILE *out)
 {
 	rawpmu_csv_text(event->name, ',', out);
-	fprintf(out, "%s,", rawpmu_report_counter(&event->counter).text);
-	if (event->counter.kind != RAWPMU_COUNTER_FIXED)
+	fprintf(out, "%s,", rawpmu_report_counter(event).text);
+	if (event->counter.kind != RAWPMU_COUNTER_FIXED &&
+	    event->counter.config)
 		fprintf(out, "%#llx", event->counter.config);
 	fprintf(out, ",%u,%" PRIu64 ",", event->pass, event->samples);
 	rawpmu_csv_number(event->overhead, ',', out);
@@ -55,12 +56,14 @@ static void print_event(const struct rawpmu_part *part,
 	rawpmu_csv_number(event->user, ',', out);
 	rawpmu_csv_number(event->kernel, ',', out);
 	rawpmu_csv_number(event->mean, ',', out);
-	rawpmu_csv_number(part->time_ns, '\n', out);
+	rawpmu_csv_number(part->time_ns, ',', out);
+	rawpmu_csv_text(event->unit, ',', out);
+	fprintf(out, "%d\n", event->estimated);
 }
 
 bool rawpmu_report_csv(const struct rawpmu_result *result, FILE *out)
 {
-	fputs("name,counter,selector,pass,samples,overhead,min,median,p99,max,clock_ghz,cpu,brand,label,p999,median_low,median_high,user,kernel,mean,time_ns\n",
+	fputs("name,counter,selector,pass,samples,overhead,min,median,p99,max,clock_ghz,cpu,brand,label,p999,median_low,median_high,user,kernel,mean,time_ns,unit,estimated\n",
 	      out);
 	for (size_t i = 0; i < result->part_count; i++)
 		for (size_t n = 0; n < result->parts[i].plan.event_count; n++)

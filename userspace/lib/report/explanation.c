@@ -167,15 +167,20 @@ static void say_advice(struct rawpmu_page *page,
 	const struct rawpmu_advice advice = rawpmu_advise(result, finding);
 	const bool unexplained = finding->causes & RAWPMU_CAUSE_UNEXPLAINED;
 
+	if (finding->causes == RAWPMU_CAUSE_MACHINE)
+		return;
 	if (finding->causes == RAWPMU_CAUSE_WORK) {
 		rawpmu_say(
 			page,
 			"A lead is not a cause: test it with the same input each time. ");
 		return;
 	}
-	rawpmu_say(page, "%s",
-		   unexplained ? "Count more events with -e" :
-				 "A lead is not a cause");
+	if (!unexplained)
+		rawpmu_say(page, "A lead is not a cause");
+	else if (rawpmu_uses_timer(result))
+		rawpmu_say(page, "Count events on a machine with a PMU");
+	else
+		rawpmu_say(page, "Count more events with -e");
 	for (size_t i = 0; i < advice.count; i++)
 		rawpmu_say(page, "%s%s",
 			   i ? (i + 1 < advice.count ? ", " : " or ") :
@@ -190,6 +195,20 @@ static void say_finding(struct rawpmu_page *page,
 			const struct rawpmu_finding *finding, bool briefly)
 {
 	say_shape(page, result, finding);
+	if (finding->causes & RAWPMU_CAUSE_MACHINE) {
+		rawpmu_say(
+			page,
+			"The machine was too noisy to tell whether the code itself varies. ");
+		return;
+	}
+	if (rawpmu_uses_timer(result) &&
+	    (finding->causes & RAWPMU_CAUSE_UNEXPLAINED)) {
+		say_clock(page, finding, briefly);
+		rawpmu_say(
+			page,
+			"The timer cannot tell the code's doing from the machine's. ");
+		return;
+	}
 	say_work(page, finding, briefly);
 	say_clock(page, finding, briefly);
 	say_other_leads(page, finding, briefly);
@@ -243,7 +262,8 @@ static json_t *pair_json(struct rawpmu_pair pair)
 static json_t *causes_json(unsigned int causes)
 {
 	static const char *const names[] = { "work",  "clock",	     "os",
-					     "event", "unexplained", NULL };
+					     "event", "unexplained", "machine",
+					     NULL };
 	json_t *list = json_array();
 
 	for (int i = 0; names[i]; i++)

@@ -47,6 +47,7 @@ static void say_disturbances(struct rawpmu_page *page,
 		      { "SMI", all->smi },
 		      { "tampered with", all->tampered },
 		      { "on another CPU", all->migrated },
+		      { "core shared with other work", all->shared },
 		      {} };
 	const char *separator = " (";
 
@@ -58,16 +59,19 @@ static void say_disturbances(struct rawpmu_page *page,
 			separator = ", ";
 		}
 	}
-	if (!rawpmu_sees_smis(result))
+	if (!rawpmu_sees_smis(result) && !rawpmu_uses_timer(result))
 		rawpmu_say(page, "%sSMIs unknown)", separator);
 	else if (*separator == ',')
 		rawpmu_say(page, ")");
+	if (all->noisy)
+		rawpmu_say(page, ", %s taken on a busy core",
+			   whole(all->noisy).text);
 	if (result->sees_kernel && !all->noted)
 		rawpmu_say(page, ", no sample was interrupted");
 	else if (result->sees_kernel)
 		rawpmu_say(page, ", %s interrupted by the kernel",
 			   whole(all->noted).text);
-	else if (result->ring)
+	else if (result->ring && !rawpmu_uses_timer(result))
 		rawpmu_say(page, ", interruptions unknown");
 }
 
@@ -119,7 +123,8 @@ static void say_rates(struct rawpmu_page *page,
 		extend(&noise, result->parts[i].noise_floor);
 	}
 	say_time(page, result);
-	rawpmu_say(page, "Effective clock ");
+	rawpmu_say(page, "%s clock ",
+		   rawpmu_uses_timer(result) ? "Estimated" : "Effective");
 	if (isnan(ghz.low)) {
 		rawpmu_say(page, "unknown.");
 	} else {
@@ -163,8 +168,11 @@ static void say_warmup(struct rawpmu_page *page,
 	rawpmu_say(page, "Warm-up: %s sample%s", whole(all.samples).text,
 		   rawpmu_plural((double)all.samples));
 	if (all.seconds) {
-		rawpmu_say(page, ", %s instructions, %s cycles in %s ms%s",
-			   whole(all.instructions).text, whole(all.cycles).text,
+		if (!rawpmu_uses_timer(result))
+			rawpmu_say(page, ", %s instructions, %s cycles",
+				   whole(all.instructions).text,
+				   whole(all.cycles).text);
+		rawpmu_say(page, " in %s ms%s",
 			   rawpmu_figure(all.seconds * 1e3, 0).text,
 			   all.steady ? "" : "; the clock did not settle");
 		/*

@@ -81,7 +81,11 @@ static void say_subject(struct rawpmu_page *page,
 	else
 		rawpmu_say(page, "%s %s, ring %u", kind->title, name,
 			   result->ring);
-	rawpmu_say(page, ", %s window. ", rawpmu_window_names[result->window]);
+	if (rawpmu_uses_timer(result))
+		rawpmu_say(page, ", by timer: cycles are estimated. ");
+	else
+		rawpmu_say(page, ", %s window. ",
+			   rawpmu_window_names[result->window]);
 	say_baseline(page, result);
 }
 
@@ -111,7 +115,8 @@ void rawpmu_report_heading(const struct rawpmu_result *result,
 	rawpmu_say(page, "%s, ", cpu->brand);
 	say_cpus(page, result);
 	if (cpu->cpu_flags & RAWPMU_CPU_HYPERVISOR)
-		rawpmu_say(page, ", virtual PMU");
+		rawpmu_say(page, rawpmu_uses_timer(result) ? ", virtual" :
+							     ", virtual PMU");
 	rawpmu_page_end_paragraph(page);
 	say_subject(page, result);
 	rawpmu_page_end_paragraph(page);

@@ -20,8 +20,8 @@ static json_t *event_json(const struct rawpmu_summary *event)
 		"name", rawpmu_json_text(event->name),
 		"label", rawpmu_json_text(event->label),
 		"cpu", event->cpu,
-		"counter", rawpmu_report_counter(counter).text,
-		"selector", rawpmu_json_count(counter->kind != RAWPMU_COUNTER_FIXED, counter->config),
+		"counter", rawpmu_report_counter(event).text,
+		"selector", rawpmu_json_count(counter->kind != RAWPMU_COUNTER_FIXED && counter->config, counter->config),
 		"extra_msr", rawpmu_json_count(counter->extra_msr, counter->extra_msr),
 		"extra_value", rawpmu_json_count(counter->extra_msr, counter->extra_value),
 		"pass", event->pass,
@@ -63,12 +63,13 @@ static json_t *void_json(const struct rawpmu_result *result,
 {
 	/* clang-format off */
 	return json_pack(
-		"{so, so, so, so, so}",
+		"{so, so, so, so, so, so}",
 		"samples", count_json(voids->voided),
 		"nmi", count_json(voids->nmi),
 		"smi", rawpmu_json_count(rawpmu_sees_smis(result), voids->smi),
 		"tampered", count_json(voids->tampered),
-		"migrated", count_json(voids->migrated));
+		"migrated", count_json(voids->migrated),
+		"shared_core", rawpmu_json_count(rawpmu_uses_timer(result), voids->shared));
 	/* clang-format on */
 }
 
@@ -80,7 +81,7 @@ static json_t *warmup_json(const struct rawpmu_warmup *warmup)
 	return json_pack(
 		"{so, so, so, so, so, so, so}",
 		"samples", count_json(warmup->samples),
-		"instructions", rawpmu_json_count(watched, warmup->instructions),
+		"instructions", rawpmu_json_count(warmup->instructions, warmup->instructions),
 		"cycles", rawpmu_json_count(watched, warmup->cycles),
 		"seconds", rawpmu_json_real(watched ? warmup->seconds : NAN),
 		"first_ghz", rawpmu_json_real(warmup->first_ghz ?: NAN),
@@ -121,7 +122,7 @@ static json_t *part_json(const struct rawpmu_result *result,
 
 	/* clang-format off */
 	return json_pack(
-		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"{so, so, so, si, so, so, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"label", rawpmu_json_text(part->label),
 		"cpu", cpu_json(&part->cpu),
 		"samples", count_json(part->samples),
@@ -132,6 +133,7 @@ static json_t *part_json(const struct rawpmu_result *result,
 		"noise_floor", rawpmu_json_real(part->noise_floor),
 		"void", void_json(result, &part->disturbances),
 		"noted", rawpmu_json_count(result->sees_kernel, part->disturbances.noted),
+		"noisy", rawpmu_json_count(rawpmu_uses_timer(result), part->disturbances.noisy),
 		"warmup", warmup_json(&part->warmup),
 		"interrupts", rawpmu_json_count(command, part->interrupts),
 		"explanation", rawpmu_explanation_json(result, part),
@@ -219,7 +221,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 
 	/* clang-format off */
 	return rawpmu_json_print(json_pack(
-		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"format", RAWPMU_JSON_FORMAT,
 		"subject", rawpmu_kind_of(result)->name,
 		"name", rawpmu_json_text(result->name),
@@ -238,6 +240,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 		"time_ns", rawpmu_json_real(first->time_ns),
 		"void", void_json(result, &result->disturbances),
 		"noted", rawpmu_json_count(result->sees_kernel, result->disturbances.noted),
+		"noisy", rawpmu_json_count(rawpmu_uses_timer(result), result->disturbances.noisy),
 		"warmup", warmup_json(&first->warmup),
 		"events", events,
 		"explanation", rawpmu_explanation_json(result, rawpmu_part_to_explain(result)),

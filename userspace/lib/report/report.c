@@ -8,10 +8,23 @@
 #include "lib/events/cpu.h"
 #include "lib/file/format.h"
 
-struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter)
+const char *rawpmu_event_title(const struct rawpmu_summary *event,
+			       struct rawpmu_word *buffer)
 {
-	struct rawpmu_word word;
+	if (!event->estimated)
+		return event->name;
+	snprintf(buffer->text, sizeof(buffer->text), "%.39s (est.)",
+		 event->name);
+	return buffer->text;
+}
 
+struct rawpmu_word rawpmu_report_counter(const struct rawpmu_summary *event)
+{
+	const struct rawpmu_counter *counter = &event->counter;
+	struct rawpmu_word word = { "tsc" };
+
+	if (!counter->config)
+		return word;
 	snprintf(word.text, sizeof(word.text), "%s%u",
 		 counter->kind == RAWPMU_COUNTER_FIXED ? "fixed" : "pmc",
 		 counter->index);

@@ -10,7 +10,10 @@
 #define RAWPMU_JSON_FORMAT 1
 
 /* "fixed0", "pmc2" */
-struct rawpmu_word rawpmu_report_counter(const struct rawpmu_counter *counter);
+struct rawpmu_word rawpmu_report_counter(const struct rawpmu_summary *event);
+/* Its name, with "(est.)" after it if it is an estimate. */
+const char *rawpmu_event_title(const struct rawpmu_summary *event,
+			       struct rawpmu_word *buffer);
 /* Returns the part's label, or else writes "CPU N" into `buffer`. */
 const char *rawpmu_part_name(const struct rawpmu_part *part,
 			     struct rawpmu_word *buffer);

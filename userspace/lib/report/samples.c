@@ -7,6 +7,11 @@
 #include "lib/result/names.h"
 #include "report.h"
 
+struct scaled_column {
+	struct rawpmu_column raw;
+	double scale;
+};
+
 /* The samples of one series. */
 struct source {
 	const struct rawpmu_part *part;
@@ -14,7 +19,7 @@ struct source {
 	int role;
 	const struct rawpmu_series *series;
 	json_t *names; /* of its fields */
-	struct rawpmu_column columns[RAWPMU_MAX_COLUMNS];
+	struct scaled_column columns[RAWPMU_MAX_COLUMNS];
 };
 
 struct listing {
@@ -25,6 +30,34 @@ struct listing {
 
 typedef bool source_fn(struct listing *listing, const struct source *source);
 
+static void print_value(const struct scaled_column *column, size_t index,
+			FILE *out)
+{
+	const uint64_t raw = rawpmu_column_at(&column->raw, index);
+
+	if (column->scale == 1)
+		fprintf(out, "%" PRIu64, raw);
+	else
+		fprintf(out, "%.12g", (double)raw * column->scale);
+}
+
+/* A slot is shown in its unit, and an estimate says that it is one. */
+static bool describe_column(struct source *source, unsigned int field)
+{
+	const struct rawpmu_column_type type =
+		rawpmu_column_type_of(source->part, source->pass, field);
+	const char *name =
+		json_string_value(json_array_get(source->names, field));
+
+	source->columns[field] = (struct scaled_column){
+		rawpmu_series_column(source->series, field),
+		field < RAWPMU_FIELD_COUNTS ? 1 : type.scale
+	};
+	return type.kind != RAWPMU_COLUMN_ESTIMATE ||
+	       !json_array_set_new(source->names, field,
+				   json_sprintf("%s (est.)", name));
+}
+
 static bool visit(struct listing *listing, struct source *source, source_fn *fn)
 {
 	bool done;
@@ -34,9 +67,10 @@ static bool visit(struct listing *listing, struct source *source, source_fn *fn)
 	if (!source->series->count)
 		return true;
 	source->names = rawpmu_column_names(source->part, source->pass);
-	for (size_t i = 0; i < json_array_size(source->names); i++)
-		source->columns[i] = rawpmu_series_column(source->series, i);
-	done = source->names && fn(listing, source);
+	done = source->names;
+	for (size_t i = 0; done && i < json_array_size(source->names); i++)
+		done = describe_column(source, i);
+	done = done && fn(listing, source);
 	json_decref(source->names);
 	listing->series++;
 	return done;
@@ -75,9 +109,10 @@ static bool print_json(struct listing *listing, const struct source *source)
 	fputs(", \"rows\": [", out);
 	for (size_t i = 0; i < source->series->count && !ferror(out); i++) {
 		fputs(i ? ",\n" : "\n", out);
-		for (size_t n = 0; n < fields; n++)
-			fprintf(out, "%c%" PRIu64, n ? ',' : '[',
-				rawpmu_column_at(&source->columns[n], i));
+		for (size_t n = 0; n < fields; n++) {
+			fputc(n ? ',' : '[', out);
+			print_value(&source->columns[n], i, out);
+		}
 		fputc(']', out);
 	}
 	fputs("]}", out);
@@ -120,7 +155,7 @@ static bool print_csv(struct listing *listing, const struct source *source)
 	const size_t places = json_object_size(listing->titles);
 	const struct rawpmu_column flags =
 		rawpmu_series_column(source->series, RAWPMU_FIELD_FLAGS);
-	struct rawpmu_column *row = calloc(places, sizeof(*row));
+	struct scaled_column *row = calloc(places, sizeof(*row));
 	FILE *out = listing->out;
 	json_t *name;
 	size_t i;
@@ -140,9 +175,8 @@ static bool print_csv(struct listing *listing, const struct source *source)
 			!!(rawpmu_column_at(&flags, i) & RAWPMU_SAMPLE_VOID));
 		for (size_t n = 0; n < places; n++) {
 			fputc(',', out);
-			if (row[n].data)
-				fprintf(out, "%" PRIu64,
-					rawpmu_column_at(&row[n], i));
+			if (row[n].raw.data)
+				print_value(&row[n], i, out);
 		}
 		fputc('\n', out);
 	}

@@ -69,7 +69,7 @@ static void add_sampled(struct rawpmu_table *table,
 	const int decimals =
 		rawpmu_copies(result) > 1 ? rawpmu_decimals(event->median) : 0;
 
-	rawpmu_table_cell(table, rawpmu_report_counter(&event->counter).text);
+	rawpmu_table_cell(table, rawpmu_report_counter(event).text);
 	if (has_passes(result))
 		add_figure(table, event->pass, 0);
 	add_figure(table, event->min, decimals);
@@ -111,7 +111,9 @@ static void add_rows(struct rawpmu_table *table,
 					table,
 					n ? "" :
 					    rawpmu_part_name(part, &buffer));
-			rawpmu_table_cell(table, part->summaries[n].name);
+			rawpmu_table_cell(
+				table, rawpmu_event_title(&part->summaries[n],
+							  &buffer));
 			add_figures(table, result, &part->summaries[n]);
 		}
 	}
@@ -211,7 +213,9 @@ static bool fill_in_parts_across(struct rawpmu_table *table,
 
 		if (!is_first_of_its_name(result, n))
 			continue;
-		rawpmu_table_cell(table, name);
+		rawpmu_table_cell(table,
+				  rawpmu_event_title(&result->summaries[n],
+						     &buffer));
 		for (size_t i = 0; i < result->part_count; i++)
 			add_part_median(table, &result->parts[i], name);
 	}
@@ -232,7 +236,9 @@ static bool fill_in_parts_down(struct rawpmu_table *table,
 		if (table->columns == RAWPMU_TABLE_COLUMNS)
 			return false;
 		names[table->columns] = result->summaries[n].name;
-		rawpmu_table_column(table, result->summaries[n].name,
+		rawpmu_table_column(table,
+				    rawpmu_event_title(&result->summaries[n],
+						       &buffer),
 				    RAWPMU_TABLE_NUMBER);
 	}
 	for (size_t i = 0; i < result->part_count; i++) {

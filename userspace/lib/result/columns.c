@@ -6,9 +6,11 @@
 #include "lib/base/json_value.h"
 #include "names.h"
 
-void rawpmu_pass_add_slot(struct rawpmu_pass_result *pass,
+void rawpmu_pass_add_slot(struct rawpmu_pass_result *pass, const char *name,
 			  struct rawpmu_column_type type)
 {
+	snprintf(pass->slot_names[pass->slot_count], sizeof(*pass->slot_names),
+		 "%s", name);
 	pass->slot_types[pass->slot_count++] = type;
 	for (int role = 0; role < RAWPMU_ROLES; role++)
 		pass->series[role].sample_size =
@@ -24,7 +26,7 @@ bool rawpmu_part_make_passes(struct rawpmu_part *part)
 	part->passes = calloc(part->plan.pass_count + 1, sizeof(*part->passes));
 	for (size_t i = 0; part->passes && i < part->plan.pass_count; i++)
 		for (uint32_t n = 0; n < part->plan.passes[i].set.count; n++)
-			rawpmu_pass_add_slot(&part->passes[i], count);
+			rawpmu_pass_add_slot(&part->passes[i], "", count);
 	return part->passes;
 }
 
@@ -48,8 +50,11 @@ struct rawpmu_column_type rawpmu_column_type_of(const struct rawpmu_part *part,
 	return (struct rawpmu_column_type){ RAWPMU_COLUMN_TAG, "", 1 };
 }
 
-static json_t *slot_name(const struct rawpmu_plan *plan, size_t pass, int slot)
+static json_t *slot_name(const struct rawpmu_part *part, size_t pass, int slot)
 {
+	const char *own_name = part->passes[pass].slot_names[slot];
+	const struct rawpmu_plan *plan = &part->plan;
+
 	for (size_t i = 0; i < plan->event_count; i++) {
 		const struct rawpmu_planned_event *event = &plan->events[i];
 		const bool is_user = (int)event->slot == slot;
@@ -70,7 +75,8 @@ static json_t *slot_name(const struct rawpmu_plan *plan, size_t pass, int slot)
 	     common_event++)
 		if (plan->passes[pass].common_events[common_event] == slot)
 			return json_string(rawpmu_common_names[common_event]);
-	return json_sprintf("slot%d", slot);
+	return *own_name ? rawpmu_json_text(own_name) :
+			   json_sprintf("slot%d", slot);
 }
 
 static bool is_listed(json_t *list, json_t *item)
@@ -89,7 +95,7 @@ json_t *rawpmu_column_names(const struct rawpmu_part *part, size_t pass)
 		names = rawpmu_json_append(
 			names, json_string(rawpmu_field_names[field]));
 	for (int slot = 0; slot < (int)part->passes[pass].slot_count; slot++) {
-		json_t *name = slot_name(&part->plan, pass, slot);
+		json_t *name = slot_name(part, pass, slot);
 
 		/* Users' labels can be anything, "ticks" or each other too. */
 		while (is_listed(names, name)) {

@@ -13,7 +13,7 @@
 /* Gives each pass of the plan empty series, with a slot for each counter. */
 bool rawpmu_part_make_passes(struct rawpmu_part *part);
 /* Before the first sample only. */
-void rawpmu_pass_add_slot(struct rawpmu_pass_result *pass,
+void rawpmu_pass_add_slot(struct rawpmu_pass_result *pass, const char *name,
 			  struct rawpmu_column_type type);
 
 static inline unsigned int

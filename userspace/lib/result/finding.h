@@ -14,6 +14,7 @@ enum rawpmu_cause {
 	RAWPMU_CAUSE_OS = 1 << 2,
 	RAWPMU_CAUSE_EVENT = 1 << 3,
 	RAWPMU_CAUSE_UNEXPLAINED = 1 << 4,
+	RAWPMU_CAUSE_MACHINE = 1 << 5, /* in place of all others */
 };
 
 /* Means of a whole sample, less the empty window. NaN where unknown. */

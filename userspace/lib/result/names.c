@@ -14,6 +14,7 @@ const char *const rawpmu_window_names[] = {
 	[RAWPMU_WINDOW_DEFAULT] = "none",
 	[RAWPMU_WINDOW_GATE] = "gate",
 	[RAWPMU_WINDOW_RDPMC] = "rdpmc",
+	[RAWPMU_WINDOW_TIMER] = "timer",
 	NULL,
 };
 

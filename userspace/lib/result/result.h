@@ -8,6 +8,7 @@
 
 #include "column_type.h"
 #include "finding.h"
+#include "hiccups.h"
 #include "lib/events/plan.h"
 #include "lib/stats/series.h"
 #include "subject.h"
@@ -26,9 +27,14 @@ struct rawpmu_pass_result {
 	struct rawpmu_series series[RAWPMU_ROLES];
 	unsigned int slot_count;
 	struct rawpmu_column_type slot_types[RAWPMU_MAX_COUNTERS];
+	char slot_names[RAWPMU_MAX_COUNTERS]
+		       [32]; /* for those that hold no event */
 	/* Read back with the pass programmed. */
 	struct rawpmu_registers registers;
-	size_t valid[RAWPMU_ROLES]; /* derived */
+
+	/* Derived. */
+	size_t valid[RAWPMU_ROLES];
+	double steps[RAWPMU_FIELD_COUNTS + RAWPMU_MAX_COUNTERS]; /* by field */
 };
 
 /* The body's unrecorded samples before the first pass, over all launches. */
@@ -53,6 +59,8 @@ struct rawpmu_part {
 	uint32_t foreign_writes;
 	uint32_t foreign_msr;
 	uint64_t interrupts; /* on this CPU, in all runs of a command */
+
+	struct rawpmu_hiccups hiccups;
 
 	json_t *settings; /* from rawpmu_result_finish() or a file */
 
@@ -118,6 +126,11 @@ static inline const struct rawpmu_subject_kind *
 rawpmu_kind_of(const struct rawpmu_result *result)
 {
 	return &rawpmu_subject_kinds[result->subject];
+}
+
+static inline bool rawpmu_uses_timer(const struct rawpmu_result *result)
+{
+	return result->window == RAWPMU_WINDOW_TIMER;
 }
 
 static inline enum rawpmu_role

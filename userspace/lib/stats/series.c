@@ -66,6 +66,7 @@ size_t rawpmu_series_tally(const struct rawpmu_series *series,
 		if (!(flags & RAWPMU_SAMPLE_VOID)) {
 			disturbances->noted +=
 				!!(flags & RAWPMU_SAMPLE_KERNEL_RAN);
+			disturbances->noisy += !!(flags & RAWPMU_SAMPLE_NOISY);
 			continue;
 		}
 		voided++;
@@ -73,6 +74,7 @@ size_t rawpmu_series_tally(const struct rawpmu_series *series,
 		disturbances->smi += !!(flags & RAWPMU_SAMPLE_SMI);
 		disturbances->tampered += !!(flags & RAWPMU_SAMPLE_TAMPERED);
 		disturbances->migrated += !!(flags & RAWPMU_SAMPLE_MIGRATED);
+		disturbances->shared += !!(flags & RAWPMU_SAMPLE_SHARED);
 	}
 	disturbances->voided += voided;
 	return count - voided;

@@ -58,7 +58,7 @@ struct rawpmu_column rawpmu_series_column(const struct rawpmu_series *series,
 
 /* A sample can be void for several reasons at once. A noted one is not void. */
 struct rawpmu_disturbances {
-	uint64_t voided, nmi, smi, tampered, migrated, noted;
+	uint64_t voided, nmi, smi, tampered, migrated, shared, noted, noisy;
 };
 
 /* Adds to `disturbances`, and returns how many samples are not void. */
@@ -71,6 +71,7 @@ struct rawpmu_values {
 	struct rawpmu_column column, flags;
 	size_t first, end;
 	size_t valid; /* how many that leaves */
+	double step; /* in which a slow clock moves these values; 0 if they are exact */
 };
 
 struct rawpmu_values rawpmu_series_values(const struct rawpmu_series *series,

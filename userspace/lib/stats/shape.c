@@ -5,6 +5,7 @@
 
 #include "moments.h"
 #include "order.h"
+#include "steps.h"
 
 /* Fewer values have no shape: the slowest is set against the fastest. */
 #define FEW 10
@@ -21,6 +22,8 @@
 #define TAIL_REACH 3
 /* The last thousandth counts as a tail only if it is this much further out. */
 #define RARE_TAIL 2.5
+/* Hiccups come in bursts, so this many times the expected share is no surprise. */
+#define HICCUP_BURST 4
 
 struct data {
 	const uint64_t *in_time, *sorted;
@@ -66,6 +69,17 @@ static bool matters(const struct data *data, double difference, double share)
 		       share * (percentile(data, 500) - data->scale->overhead);
 }
 
+/* Whether the machine's own hiccups could make that share of the values so much slower. */
+static bool may_be_hiccups(const struct data *data, double share,
+			   double difference)
+{
+	for (int i = 0; i < RAWPMU_MOST_DELAYS; i++)
+		if (difference < data->scale->delays[i].up_to)
+			return share <
+			       HICCUP_BURST * data->scale->delays[i].share;
+	return false;
+}
+
 /* The medians of the `fast` smallest values, and of the rest. */
 static void centres_of(const struct data *data, size_t fast, double centres[2])
 {
@@ -84,7 +98,9 @@ static bool makes_groups(const struct data *data, size_t fast)
 	    (double)smaller < SMALLEST_GROUP * (double)data->count)
 		return false;
 	centres_of(data, fast, centres);
-	return matters(data, centres[1] - centres[0], GROUPS_APART);
+	return matters(data, centres[1] - centres[0], GROUPS_APART) &&
+	       !may_be_hiccups(data, 1 - (double)fast / (double)data->count,
+			       centres[1] - centres[0]);
 }
 
 /* Within the groups: a single switch from one to the other is no drift. */
@@ -186,9 +202,12 @@ static double tail_of(const struct data *data)
 	const double common = percentile(data, 990) - median;
 	const double rare = percentile(data, 999) - median;
 
-	if (common > least && matters(data, common, data->scale->width))
+	if (common > least && matters(data, common, data->scale->width) &&
+	    !may_be_hiccups(data, 0.01, common))
 		return common;
-	if (rare > least && matters(data, rare / RARE_TAIL, data->scale->width))
+	if (rare > least &&
+	    matters(data, rare / RARE_TAIL, data->scale->width) &&
+	    !may_be_hiccups(data, 0.001, rare))
 		return rare;
 	return 0;
 }

@@ -7,8 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Counters that run on a slower clock move in steps of up to this. */
-#define RAWPMU_COARSEST_STEP 150
+#define RAWPMU_MOST_DELAYS 3
 
 /* From the least to the most telling. */
 enum rawpmu_verdict {
@@ -24,6 +23,10 @@ struct rawpmu_scale {
 	double overhead; /* part of every value, and not of the code */
 	double noise; /* a difference up to this never is */
 	double width; /* a spread or a tail is, from this share of the median */
+	/* The machine by itself delays these shares of the values; by ascending size. */
+	struct rawpmu_delay {
+		double up_to, share;
+	} delays[RAWPMU_MOST_DELAYS];
 	bool unquantised; /* every gap between values is real */
 };
 

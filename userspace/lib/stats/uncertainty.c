@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "moments.h"
-#include "shape.h"
+#include "steps.h"
 
 #define BLOCKS 10
 #define MEDIAN_CONFIDENCE 0.95
@@ -64,10 +64,10 @@ static void add_unit(struct rawpmu_moments *medians,
 		     double baseline_median)
 {
 	if (baseline->valid)
-		baseline_median = rawpmu_median_of(baseline);
+		baseline_median = rawpmu_centre_of(baseline);
 	if (body->valid)
 		rawpmu_moments_add(medians,
-				   rawpmu_median_of(body) - baseline_median);
+				   rawpmu_centre_of(body) - baseline_median);
 }
 
 struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
@@ -146,7 +146,8 @@ struct rawpmu_bounds rawpmu_median_bounds(const struct rawpmu_values *body,
 		 rawpmu_student_t(MEDIAN_CONFIDENCE, units->count - 1);
 	raw.low = baseline_median + fmin(median, units->mean - margin);
 	raw.high = baseline_median + fmax(median, units->mean + margin);
-	raw = reach_counts(body, raw);
+	if (!body->step)
+		raw = reach_counts(body, raw);
 	return (struct rawpmu_bounds){ raw.low - baseline_median,
 				       raw.high - baseline_median };
 }

@@ -44,6 +44,8 @@ const struct option_row option_table[] = {
 		FOR(CMD_RUN, "kernel code, as listed in /sys/kernel/rawpmu/probes") } },
 
 	/* How to measure it. */
+	{ "timer", 0, NULL, FLAG(request.timer), {
+		FOR(CMD_RUN | CMD_RECORD, "use no module, PMU or root: measure ns at ring 3, and estimate cycles") } },
 	{ "ring", 0, "0|3", NUMBER(request.ring), {
 		FOR(CMD_RUN, "run in the kernel (0, the default), or in a child process, which has libc (3)") } },
 	{ "unroll", 0, "N", NUMBER(request.unroll), {

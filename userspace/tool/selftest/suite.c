@@ -173,7 +173,7 @@ static enum rawpmu_status run_job(struct rawpmu_job *job,
 	if (rawpmu_measured_cpus_plan(job, (struct rawpmu_event_choice){},
 				      error) ||
 	    rawpmu_job_run(job, check_cpus, &tally, error) ||
-	    rawpmu_default_cpu(&job->measured, RAWPMU_AUTO, &default_cpu,
+	    rawpmu_default_cpu(&job->measured, &job->request, &default_cpu,
 			       error))
 		return error->status;
 	print_windows(*request, &default_cpu, out);

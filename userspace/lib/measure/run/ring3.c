@@ -9,6 +9,8 @@
 #include "lib/device/counting.h"
 
 #define BATCH_US 100
+/* The timer judges a batch by its two ends, so they must be close. */
+#define TIMER_BATCH_US 20
 
 static enum rawpmu_status launch(struct rawpmu_sampler *sampler,
 				 struct rawpmu_error *error)
@@ -63,6 +65,7 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 		&sampler->part->plan.passes[sampler->pass];
 	const struct rawpmu_info *cpu = &sampler->part->cpu;
 	struct runner_memory *memory = sampler->runner->memory;
+	const uint32_t slots = sampler->part->passes[sampler->pass].slot_count;
 	uint32_t indexes[RAWPMU_MAX_COUNTERS];
 	const struct rawpmu_harness harness = {
 		.frame =
@@ -71,8 +74,9 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 		.has_kernel_counter = pass->kernel_counter.config != 0,
 		.kernel_counter_index =
 			rawpmu_rdpmc_index(&pass->kernel_counter),
-		.count_mask = rawpmu_count_mask(cpu),
+		.count_mask = pass->set.count ? rawpmu_count_mask(cpu) : 0,
 		.counter_count = pass->set.count,
+		.spare_slots = slots - pass->set.count,
 		.rdpmc_indexes = indexes,
 	};
 	struct rawpmu_text text = {
@@ -88,11 +92,12 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 		if (emit(sampler, role, &harness, &text, error))
 			return error->status;
 	sampler->run.window = RAWPMU_WINDOW_RDPMC;
-	sampler->run.sample_size = rawpmu_sample_size(pass->set.count);
+	sampler->run.sample_size = rawpmu_sample_size(slots);
 	sampler->slots = (const char *)memory->slots;
 	memory->order = (struct runner_order){
 		.sample_size = sampler->run.sample_size,
 		.cpu = cpu->cpu,
+		.timer = sampler->job->request.timer,
 		.slots_used = sampler->run.capacity * sampler->run.sample_size,
 		.text_used = text.used,
 	};
@@ -109,7 +114,8 @@ static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 	struct runner_order *order = &memory->order;
 	const struct rawpmu_info *cpu = &sampler->part->cpu;
 	const int device = sampler->job->device;
-	struct rawpmu_snapshot snapshot;
+	const bool has_counters = !sampler->job->request.timer;
+	struct rawpmu_snapshot snapshot = {};
 
 	order->entry = sampler->runner->layouts[sampling->routine].entry;
 	order->demand = (struct rawpmu_demand){
@@ -117,22 +123,29 @@ static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 		.warmup = sampling->warmup,
 		.count = sampling->count,
 		.warm_ticks = (uint64_t)cpu->tsc_khz * sampling->warm_us / 1000,
-		.batch_ticks = (uint64_t)cpu->tsc_khz * BATCH_US / 1000,
+		.batch_ticks = (uint64_t)cpu->tsc_khz *
+			       (has_counters ? BATCH_US : TIMER_BATCH_US) /
+			       1000,
 	};
 	order->taken = 0;
+	order->watch = sampler->watch;
+	order->patience_ticks = sampler->patience_ticks;
 	order->slice_ticks = (uint64_t)cpu->tsc_khz * sampling->slice_ms;
-	if (rawpmu_counting_start(device, cpu->cpu,
-				  &sampler->part->plan.passes[sampler->pass],
-				  error) ||
+	if ((has_counters &&
+	     rawpmu_counting_start(device, cpu->cpu,
+				   &sampler->part->plan.passes[sampler->pass],
+				   error)) ||
 	    rawpmu_runner_take_turn(sampler->runner, sampler->build,
 				    sampling->routine, sampling->timeout_ms,
 				    error) ||
-	    rawpmu_counting_read(device, RAWPMU_IOC_STOP, cpu->cpu, &snapshot,
-				 error))
+	    (has_counters && rawpmu_counting_read(device, RAWPMU_IOC_STOP,
+						  cpu->cpu, &snapshot, error)))
 		return error->status;
 
 	sampling->warmup = order->demand.warmup;
 	sampling->first = order->taken;
+	sampler->watch = order->watch;
+	sampler->patience_ticks = order->patience_ticks;
 	if (sampling->first > sampling->count) {
 		rawpmu_set_error(
 			error, RAWPMU_CODE_FAILED,

@@ -8,26 +8,36 @@
 #include <sys/param.h>
 
 #define MOST_SLOTS 4096
-#define MIN_ROUNDS 4
-#define MAX_ROUNDS 16
-/* Only the baseline's median is used, and that settles early. */
+/* Over all launches, so that one launch has a round for each block of its samples. */
+#define MIN_ROUNDS 10
+#define MIN_ROUNDS_A_LAUNCH 2
+#define MAX_ROUNDS_A_LAUNCH 16
+/* Only the baseline's median is used, and with counters that settles early. */
 #define FEW_BASELINE_SAMPLES 100
+#define FEW_BASELINE_SAMPLES_A_LAUNCH 20
 #define MOST_BASELINE_SAMPLES 1000
 #define SAMPLES_PER_BASELINE_SAMPLE 10
+#define TIMER_SAMPLES_PER_BASELINE_SAMPLE 2
 /* For each routine of a pass, once the clock is steady. */
 #define USUAL_WARMUP 10
-/* After another routine has had the caches and the predictors. */
+/* With --warmup N, after another routine has had the caches and the predictors. */
 #define REWARM_SAMPLES 2
-#define SLICE_MS 100
-/* A vector unit that has gone to sleep takes up to 20 us to wake. */
-#define WARM_US 50
+#define PATIENCE_MS 250
 
+static uint32_t samples_a_launch(const struct rawpmu_job *job)
+{
+	return howmany(job->request.samples, job->request.launches);
+}
+
+/* In one launch. */
 static uint32_t rounds_of(const struct rawpmu_job *job)
 {
-	uint32_t samples = job->request.samples;
+	const uint32_t samples = samples_a_launch(job);
+	const uint32_t least = MAX(howmany(MIN_ROUNDS, job->request.launches),
+				   MIN_ROUNDS_A_LAUNCH);
 
-	return MIN(MAX(MIN(samples, MIN_ROUNDS), samples / MOST_SLOTS),
-		   MAX_ROUNDS);
+	return MIN(MAX(MIN(samples, least), samples / MOST_SLOTS),
+		   MAX_ROUNDS_A_LAUNCH);
 }
 
 /* No more than a round fills, as each page must be cleared and mapped. */
@@ -35,37 +45,44 @@ static uint32_t slots_of(const struct rawpmu_job *job)
 {
 	if (job->request.warmup == RAWPMU_AUTO)
 		return MOST_SLOTS;
-	return MIN(howmany(job->request.samples, rounds_of(job)), MOST_SLOTS);
+	return MIN(howmany(samples_a_launch(job), rounds_of(job)), MOST_SLOTS);
 }
 
-/* In one launch. */
+/* Over all launches. */
 static uint64_t samples_of(const struct rawpmu_job *job, enum rawpmu_role role)
 {
-	uint32_t samples = job->request.samples;
-	uint32_t few = MIN(samples, FEW_BASELINE_SAMPLES);
+	const struct rawpmu_request *request = &job->request;
+	const uint32_t samples = samples_a_launch(job);
+	const uint32_t share =
+		samples / (request->timer ? TIMER_SAMPLES_PER_BASELINE_SAMPLE :
+					    SAMPLES_PER_BASELINE_SAMPLE);
+	const uint64_t few =
+		MIN(samples, MAX(FEW_BASELINE_SAMPLES / request->launches,
+				 FEW_BASELINE_SAMPLES_A_LAUNCH));
 
 	if (role == RAWPMU_ROLE_BODY)
-		return samples;
+		return request->samples;
+	/* The timer reads the clock beside every batch. */
 	if (role == RAWPMU_ROLE_CLOCK)
-		return rounds_of(job);
+		return request->timer ?
+			       0 :
+			       (uint64_t)rounds_of(job) * request->launches;
 	if (role == rawpmu_baseline_role(job->result))
-		return MIN(MAX(few, samples / SAMPLES_PER_BASELINE_SAMPLE),
-			   MOST_BASELINE_SAMPLES);
-	return role == RAWPMU_ROLE_EMPTY ? few : 0;
+		return MIN(MAX(few, share), MOST_BASELINE_SAMPLES) *
+		       request->launches;
+	return role == RAWPMU_ROLE_EMPTY ? few * request->launches : 0;
 }
 
 enum rawpmu_status rawpmu_rounds_reserve(struct rawpmu_job *job,
 					 struct rawpmu_part *part,
 					 struct rawpmu_error *error)
 {
-	const uint64_t launches = job->request.launches;
-
-	job->total += launches * part->plan.pass_count * job->request.samples;
+	job->total += part->plan.pass_count * job->request.samples;
 	for (size_t i = 0; i < part->plan.pass_count; i++)
 		for (int role = 0; role < RAWPMU_ROLES; role++)
-			if (rawpmu_series_reserve(
-				    job, &part->passes[i].series[role],
-				    launches * samples_of(job, role), error))
+			if (rawpmu_series_reserve(job,
+						  &part->passes[i].series[role],
+						  samples_of(job, role), error))
 				return error->status;
 	return RAWPMU_OK;
 }
@@ -78,21 +95,20 @@ static enum rawpmu_status collect(struct rawpmu_sampler *sampler,
 	struct rawpmu_series *series =
 		&sampler->part->passes[sampler->pass].series[role];
 	struct rawpmu_job *job = sampler->job;
-	struct rawpmu_sampling sampling = {
-		.head.size = sizeof(sampling),
-		.routine = role,
-		.warmup = warmup,
-		.timeout_ms = job->request.timeout_ms,
-		.slice_ms = SLICE_MS,
-		.warm_us = job->request.warmup == RAWPMU_AUTO ? WARM_US : 0,
-	};
+	const bool shapes_figures = role == RAWPMU_ROLE_BODY ||
+				    role == rawpmu_baseline_role(job->result);
 
 	while (series->count < target && rawpmu_job_goes_on(job)) {
-		sampling.first = 0;
-		sampling.count =
-			MIN(target - series->count, sampler->run.capacity);
-		if (sampler->engine->sample(sampler, &sampling, error))
+		struct rawpmu_sampling sampling = rawpmu_sampling_of(
+			sampler, role, target - series->count);
+
+		sampling.warmup = warmup;
+		if (shapes_figures ?
+			    sampler->engine->sample(sampler, &sampling, error) :
+			    rawpmu_sample_impatiently(sampler, &sampling,
+						      error))
 			return error->status;
+		warmup = sampling.warmup;
 		rawpmu_series_append(series, sampler->slots, sampling.first);
 		if (role == RAWPMU_ROLE_BODY)
 			job->done += sampling.first;
@@ -108,11 +124,14 @@ static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler,
 						  RAWPMU_ROLE_BODY,
 						  RAWPMU_ROLE_CLOCK };
 	const struct rawpmu_job *job = sampler->job;
-	uint32_t warmup = job->request.warmup, rounds = rounds_of(job);
+	const uint64_t rounds = rounds_of(job),
+		       all_rounds = rounds * job->request.launches;
+	const bool by_time = job->request.warmup == RAWPMU_AUTO;
+	uint32_t warmup = job->request.warmup;
 
 	if (rawpmu_routines_prepare(sampler, slots_of(job), error))
 		return error->status;
-	if (warmup == RAWPMU_AUTO) {
+	if (by_time) {
 		if (!sampler->pass && rawpmu_warm_up(sampler, error))
 			return error->status;
 		warmup = USUAL_WARMUP;
@@ -124,13 +143,14 @@ static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler,
 			uint64_t samples = samples_of(job, order[i]);
 
 			if (collect(sampler, order[i],
-				    samples * sampler->launch +
-					    samples * round / rounds,
+				    samples *
+					    (sampler->launch * rounds + round) /
+					    all_rounds,
 				    order[i] == RAWPMU_ROLE_CLOCK ? 0 : warmup,
 				    error))
 				return error->status;
 		}
-		warmup = MIN(warmup, REWARM_SAMPLES);
+		warmup = by_time ? 0 : MIN(warmup, REWARM_SAMPLES);
 	}
 	return RAWPMU_OK;
 }
@@ -142,6 +162,7 @@ enum rawpmu_status rawpmu_rounds_run(struct rawpmu_sampler *sampler,
 	const struct rawpmu_result *result = sampler->job->result;
 	enum rawpmu_status status = RAWPMU_OK;
 
+	rawpmu_sampler_grant_patience(sampler, PATIENCE_MS);
 	for (; sampler->launch < result->launches && !status &&
 	       !result->interrupted;
 	     sampler->launch++) {

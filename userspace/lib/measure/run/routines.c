@@ -94,7 +94,7 @@ static struct rawpmu_routine empty_routine(const struct rawpmu_request *request,
 }
 
 static void describe_code(const struct rawpmu_request *request,
-			  const struct rawpmu_build *build,
+			  const struct rawpmu_build *build, uint32_t unroll,
 			  const struct clock_spin *spin,
 			  struct rawpmu_prepare *run)
 {
@@ -102,7 +102,7 @@ static void describe_code(const struct rawpmu_request *request,
 
 	*body = empty_routine(request, build);
 	run->routines[RAWPMU_ROLE_EMPTY] = *body;
-	body->copies = request->unroll;
+	body->copies = unroll;
 	body->loops = request->loop;
 	if (request->baseline == RAWPMU_BASELINE_DOUBLE) {
 		run->routines[run->routine_count++] = *body;
@@ -146,7 +146,8 @@ enum rawpmu_status rawpmu_routines_prepare(struct rawpmu_sampler *sampler,
 	if (request->probe)
 		describe_probes(request, &sampler->run);
 	else
-		describe_code(request, sampler->build, &spin, &sampler->run);
+		describe_code(request, sampler->build, sampler->unroll, &spin,
+			      &sampler->run);
 	if (sampler->engine->prepare(sampler, error))
 		return error->status;
 	sampler->job->result->window = sampler->run.window;

@@ -8,6 +8,7 @@
 #include "lib/base/sysfile.h"
 #include "lib/device/device.h"
 #include "lib/device/settings.h"
+#include "lib/measure/timer.h"
 #include "sampler.h"
 #include "sweep.h"
 
@@ -156,29 +157,69 @@ add_part(struct rawpmu_job *job, const struct rawpmu_measured_cpu *measured_cpu,
 	return rawpmu_rounds_reserve(job, part, error);
 }
 
+static struct rawpmu_sampler sampler_of(struct rawpmu_job *job,
+					const struct rawpmu_sweep *sweep,
+					size_t part)
+{
+	return (struct rawpmu_sampler){
+		.job = job,
+		.build = &sweep->builds[part % sweep->count],
+		.part = &job->result->parts[part],
+		.engine = job->request.ring ? &rawpmu_ring3_engine :
+					      &rawpmu_ring0_engine,
+		.unroll = job->result->unroll,
+		.watch = rawpmu_timer_watch_for(&job->result->parts[part].cpu),
+	};
+}
+
+static enum rawpmu_status name_the_part(const struct rawpmu_part *part,
+					struct rawpmu_error *error)
+{
+	const size_t length = strlen(error->message);
+
+	if (part->label)
+		snprintf(error->message + length,
+			 sizeof(error->message) - length, " (with %s)",
+			 part->label);
+	return error->status;
+}
+
+/* All parts get the same copies, so that they can be compared. */
+static enum rawpmu_status choose_copies(struct rawpmu_job *job,
+					const struct rawpmu_sweep *sweep,
+					struct rawpmu_error *error)
+{
+	struct rawpmu_result *result = job->result;
+	uint32_t chosen = UINT32_MAX;
+
+	for (size_t i = 0; i < result->part_count && chosen > result->unroll;
+	     i++) {
+		struct rawpmu_sampler sampler = sampler_of(job, sweep, i);
+
+		if (rawpmu_job_goes_on(job) &&
+		    rawpmu_copies_choose(&sampler, error))
+			return name_the_part(sampler.part, error);
+		chosen = MIN(chosen, sampler.unroll);
+	}
+	result->unroll = chosen;
+	return RAWPMU_OK;
+}
+
 static enum rawpmu_status sample_parts(struct rawpmu_job *job, void *context,
 				       struct rawpmu_error *error)
 {
 	const struct rawpmu_sweep *sweep = context;
 
-	for (size_t i = 0; i < job->result->part_count; i++) {
-		struct rawpmu_sampler sampler = {
-			.job = job,
-			.build = &sweep->builds[i % sweep->count],
-			.part = &job->result->parts[i],
-			.engine = job->request.ring ? &rawpmu_ring3_engine :
-						      &rawpmu_ring0_engine,
-		};
-		size_t length;
-
-		if (!rawpmu_rounds_run(&sampler, error))
-			continue;
-		length = strlen(error->message);
-		if (sampler.part->label)
-			snprintf(error->message + length,
-				 sizeof(error->message) - length, " (with %s)",
-				 sampler.part->label);
+	if (job->chooses_copies && choose_copies(job, sweep, error))
 		return error->status;
+	for (size_t i = 0; i < job->result->part_count; i++) {
+		struct rawpmu_sampler sampler = sampler_of(job, sweep, i);
+
+		if (rawpmu_rounds_run(&sampler, error))
+			return name_the_part(sampler.part, error);
+		if (job->request.timer)
+			rawpmu_timer_judge(job->result, sampler.part,
+					   &sampler.watch);
 	}
 	return RAWPMU_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "lib/code/code.h"
 #include "lib/measure/job.h"
+#include "lib/measure/timer_sample.h"
 
 struct rawpmu_sampler {
 	struct rawpmu_job *job;
@@ -13,10 +14,15 @@ struct rawpmu_sampler {
 	const struct rawpmu_engine *engine;
 	uint16_t launch;
 	size_t pass;
+	uint32_t unroll;
 	struct rawpmu_prepare run; /* its routines are indexed by role */
 	const char *slots;
 	size_t slots_size; /* at ring 0 */
 	struct rawpmu_runner *runner; /* at ring 3 */
+
+	/* For the timer: how long it may still spend on taking batches again. */
+	uint64_t patience_ticks;
+	struct rawpmu_timer_watch watch;
 };
 
 /* The module's PREPARE and SAMPLE, or their likeness in a child process. */
@@ -35,6 +41,27 @@ struct rawpmu_engine {
 };
 
 extern const struct rawpmu_engine rawpmu_ring0_engine, rawpmu_ring3_engine;
+
+/* sampler.c. A call that takes up to `count` samples, warmed as the request says. */
+struct rawpmu_sampling rawpmu_sampling_of(const struct rawpmu_sampler *sampler,
+					  enum rawpmu_role role,
+					  uint32_t count);
+/* As the engine's sample(), but the timer keeps whatever it gets. */
+enum rawpmu_status rawpmu_sample_impatiently(struct rawpmu_sampler *sampler,
+					     struct rawpmu_sampling *sampling,
+					     struct rawpmu_error *error);
+const struct rawpmu_sample *
+rawpmu_sampler_slot(const struct rawpmu_sampler *sampler, size_t index);
+/* 0 if the sample is void, or the pass lacks the event. */
+uint64_t rawpmu_common_count(const struct rawpmu_sampler *sampler,
+			     const struct rawpmu_sample *sample,
+			     enum rawpmu_common_event event);
+void rawpmu_sampler_grant_patience(struct rawpmu_sampler *sampler,
+				   unsigned int milliseconds);
+
+/* copies.c: sets sampler->unroll to what a pilot run shows to be best. */
+enum rawpmu_status rawpmu_copies_choose(struct rawpmu_sampler *sampler,
+					struct rawpmu_error *error);
 
 /* routines.c */
 enum rawpmu_status rawpmu_routines_fit(const struct rawpmu_request *request,

@@ -141,9 +141,15 @@ static void begin_pass(const struct runner_order *order)
 		(void)*(volatile uint8_t *)&memory->text[i];
 }
 
+static struct rawpmu_sample *slot_at(const struct runner_order *order,
+				     size_t index)
+{
+	return (void *)(memory->slots + index * order->sample_size);
+}
+
 static void run_batch(struct runner_order *order)
 {
-	uint8_t *first = memory->slots + order->taken * order->sample_size;
+	const void *first = slot_at(order, order->taken);
 	struct rawpmu_frame *frame = &memory->frame;
 	bool migrated = sched_getcpu() != (int)order->cpu;
 	struct rawpmu_batch_plan plan;
@@ -167,20 +173,47 @@ static void run_batch(struct runner_order *order)
 	taken = (frame->cursor - (uintptr_t)first) / order->sample_size;
 	if (migrated || sched_getcpu() != (int)order->cpu)
 		for (uint32_t i = 0; i < taken; i++)
-			((struct rawpmu_sample *)(first +
-						  i * order->sample_size))
-				->flags |= RAWPMU_SAMPLE_MIGRATED;
+			slot_at(order, order->taken + i)->flags |=
+				RAWPMU_SAMPLE_MIGRATED;
 	order->taken += rawpmu_pace_note(&pace, &order->demand, &plan,
 					 frame->runs, taken, __rdtsc());
+}
+
+static void run_timed_batch(struct runner_order *order)
+{
+	const uint32_t first = order->taken;
+	const uint64_t start = __rdtsc();
+	struct rawpmu_control both;
+
+	run_batch(order);
+	both = rawpmu_timer_watch(&order->watch, rawpmu_control_read());
+	if (order->patience_ticks &&
+	    !rawpmu_timer_is_quiet(&order->watch, both)) {
+		const uint64_t spent = __rdtsc() - start;
+
+		order->patience_ticks -= MIN(spent, order->patience_ticks);
+		order->demand.count += order->taken - first;
+		order->taken = first;
+	}
+	for (uint32_t i = first; i < order->taken; i++)
+		rawpmu_timer_fill(slot_at(order, i), both);
 }
 
 static void take_samples(struct runner_order *order)
 {
 	uint64_t end = __rdtsc() + order->slice_ticks;
 
-	do
-		run_batch(order);
-	while (order->demand.count && __rdtsc() < end);
+	if (order->timer) {
+		/* The first reading after a pause is cold. */
+		rawpmu_control_read();
+		rawpmu_timer_watch(&order->watch, rawpmu_control_read());
+	}
+	do {
+		if (order->timer)
+			run_timed_batch(order);
+		else
+			run_batch(order);
+	} while (order->demand.count && __rdtsc() < end);
 }
 
 int main(int argc, char **argv)

@@ -16,6 +16,7 @@
 
 #include "../../../../../module/emit/emit.h"
 #include "../../../../../module/emit/pace.h"
+#include "lib/measure/timer_sample.h"
 
 #define RUNNER_PAGE_SIZE 4096
 #define RUNNER_SLOTS_SIZE \
@@ -32,6 +33,10 @@ struct runner_order {
 	uint32_t sample_size;
 	uint32_t cpu;
 	uint64_t slice_ticks;
+	/* The timer takes a disturbed batch again, until its patience is spent. */
+	bool timer;
+	uint64_t patience_ticks;
+	struct rawpmu_timer_watch watch;
 	/* With a count of 0 a new pass begins, with this much of the memory. */
 	uint32_t slots_used, text_used;
 };
