@@ -54,7 +54,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	status = rawpmu_result_load(input_path, &result, &error);
 	if (status) {
-		assert(status == RAWPMU_BAD_INPUT && *error.message && !result);
+		/* A well-formed file may hold no valid sample. */
+		assert(status == RAWPMU_BAD_INPUT ||
+		       (status == RAWPMU_FAILED &&
+			!strstr(error.message, "memory")));
+		assert(*error.message && !result);
 		return 0;
 	}
 	print_all(result);
