@@ -3,7 +3,7 @@
 obj-m := rawpmu.o
 rawpmu-y := $(addprefix module/, device.o main.o sysfs.o)
 rawpmu-y += $(addprefix module/base/, access.o refusal.o stats.o)
-rawpmu-y += $(addprefix module/emit/, emit.o)
+rawpmu-y += $(addprefix module/emit/, emit.o pace.o)
 rawpmu-y += $(addprefix module/guard/, arena.o arena_text.o guard.o \
 	guard_entry.o nmi.o timeout.o)
 rawpmu-y += $(addprefix module/pmu/, amd.o claim.o counting.o intel.o \

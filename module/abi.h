@@ -153,6 +153,7 @@ FIELD(sampling, count, 28, 4);
 FIELD(sampling, timeout_ms, 32, 4);
 FIELD(sampling, slice_ms, 36, 4);
 FIELD(sampling, fault, 40, 88);
+FIELD(sampling, warm_us, 128, 4);
 
 ARGUMENT(start, RAWPMU_START_MIN_SIZE);
 FIELD(start, head, 0, 16);

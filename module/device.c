@@ -47,7 +47,7 @@ static int info(struct file *file, struct rawpmu_head *head)
 		return err;
 	arg->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT |
 			RAWPMU_FEATURE_IMAGE | RAWPMU_FEATURE_PROBES |
-			RAWPMU_FEATURE_PARTNER;
+			RAWPMU_FEATURE_PARTNER | RAWPMU_FEATURE_WARM;
 	if (IS_ENABLED(CONFIG_TRACEPOINTS))
 		arg->features |= RAWPMU_FEATURE_WRITE_WATCH;
 	arg->arena_size = rawpmu_arena_size();

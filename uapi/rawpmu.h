@@ -428,8 +428,9 @@ struct rawpmu_sampling {
 
 	/*
 	 * With RAWPMU_FEATURE_WARM. If this is not 0, each batch begins with
-	 * unrecorded samples: for this long if the routine has not just run, and
-	 * otherwise one, unless a sample outlasts a batch.
+	 * unrecorded samples: for at least this long if the routine has not just
+	 * run, and otherwise one, unless samples often outlast a batch. A batch
+	 * may be longer by this much. Partnered routines ignore it.
 	 */
 	__u32 warm_us; /* at most RAWPMU_MAX_WARM_US */
 	__u32 reserved;

@@ -155,11 +155,9 @@ static void emit_entry(struct emitter *e)
 	 */
 	set_reg(a, RAX, 0);
 	op_memory(a, OP_STORE, RAX, FRAME(e, inverted_disturbances));
-	op_memory(a, OP_STORE, RAX, FRAME(e, runs));
 
 	put(a, RDTSC);
 	join_edx_eax(a);
-	op_memory(a, OP_STORE, RAX, FRAME(e, began));
 	op_memory(a, OP_ADD, RAX, FRAME(e, warm_ticks));
 	op_memory(a, OP_STORE, RAX, FRAME(e, warm_until));
 }
@@ -323,10 +321,9 @@ static void emit_next_sample(struct emitter *e)
 	/* With no branch, so that warm-up trains the predictor on the recorded path. */
 	increment(a, FRAME(e, runs));
 	op_at_rdi(a, OP_LEA, RDI, slot_size);
-	op_memory(a, OP_LOAD, RAX, FRAME(e, began));
-	op_memory(a, OP_STORE, R8, FRAME(e, began));
-	op_memory(a, OP_CMP, RAX, FRAME(e, warm_until));
-	load_if(a, IF_BELOW, RDI, FRAME(e, cursor));
+	op_memory(a, OP_CMP_MEMORY, R8, FRAME(e, warm_until));
+	subtract_carry(a, FRAME(e, skip));
+	load_if(a, IF_NOT_NEGATIVE, RDI, FRAME(e, cursor));
 	op_memory(a, OP_STORE, RDI, FRAME(e, cursor));
 	op_memory(a, OP_CMP, RDI, FRAME(e, end));
 	jump_if(a, IF_NOT_BELOW, e->finish);

@@ -8,6 +8,8 @@
 
 #include <rawpmu.h>
 
+#include "pace.h"
+
 /* The emitted code's working memory, which must lie within 2 GiB of that code. */
 struct rawpmu_frame {
 	_Alignas(64) __u8 fpu_image[4096];
@@ -21,15 +23,19 @@ struct rawpmu_frame {
 	__u64 end;
 	__u64 deadline; /* a TSC value */
 	__u64 batch;
-	/* A sample that begins this soon after the entry keeps no slot. */
+	/*
+	 * A sample that ends within warm_ticks of the entry keeps no slot, and
+	 * nor do the next `skip` samples. The code counts `skip` down.
+	 */
 	__u64 warm_ticks;
+	__s64 skip;
 	__u64 runs; /* out: samples taken, recorded or not */
 
 	/* Private to the emitted code. */
 	__u64 caller_rsp;
 	__u64 init_rax, init_rcx, init_rdx;
 	__u64 inverted_disturbances;
-	__u64 began, warm_until; /* TSC values */
+	__u64 warm_until; /* a TSC value */
 	__u64 tsc;
 	__u64 before[RAWPMU_MAX_COUNTERS];
 	__u64 after[RAWPMU_MAX_COUNTERS];
@@ -103,6 +109,19 @@ struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine);
 
 /* Clears the frame; the caller then fills in `areas`. */
 void rawpmu_frame_init(struct rawpmu_frame *frame);
+
+/* Sets the frame up for one batch, whose first slot is at `slots`. */
+static inline void rawpmu_frame_plan(struct rawpmu_frame *frame,
+				     const struct rawpmu_batch_plan *plan,
+				     __u64 slots, __u32 sample_size)
+{
+	frame->cursor = slots;
+	frame->end = slots + (__u64)plan->wanted * sample_size;
+	frame->deadline = plan->deadline;
+	frame->warm_ticks = plan->warm_ticks;
+	frame->skip = plan->skip;
+	frame->runs = 0;
+}
 
 /* Appends one routine. Returns -1, having written nothing, if it is too big. */
 int rawpmu_emit(struct rawpmu_text *text, const struct rawpmu_harness *harness,

@@ -1,28 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Which samples go unrecorded must not depend on their lengths. Whatever ends by
+ * time tends to end with a slow sample, so dropping the next one would skew the
+ * share of slow samples. Hence batches end by a random count if they can, and a
+ * warm-up by time is followed by a random count of further samples.
+ */
 #include "pace.h"
 
-/* Any warm-up by time runs at least one sample. */
-#define ONE_SAMPLE 1
-/* A batch that ends by count still ends by time, after this many usual lengths. */
-#define LONGEST_BATCH 4
+#define MOST_SKIPPED_WHEN_COLD 16
+/*
+ * A batch that overruns its count adds OVERRUN to the strain, and each sample
+ * takes 1 off. So the limit is passed if more than 1 sample in 64 overruns.
+ */
+#define OVERRUN 64
+#define STRAIN_LIMIT (4 * OVERRUN)
 
 static __u64 least(__u64 a, __u64 b)
 {
 	return a < b ? a : b;
 }
 
-/*
- * A batch that ends by time tends to end with a slow sample. The next one's
- * warm-up would then always drop what follows a slow sample, and skew the share
- * of slow ones. So it ends by count, which varies so as to match no period.
- */
-static __u64 samples_a_batch(const struct rawpmu_routine_pace *past,
-			     __u64 batch_ticks, __u64 now)
+static __u64 minus(__u64 a, __u64 b)
 {
-	__u64 usual = batch_ticks / (past->ticks / past->runs + 1);
-	__u64 random = now * 0x9e3779b97f4a7c15ULL >> 32;
+	return a - least(a, b);
+}
 
-	return usual ? usual - usual / 4 + random % (usual / 2 + 2) : 0;
+/* The TSC is the only source of chance that both rings have. */
+static __u32 random_of(__u64 now)
+{
+	const __u64 golden_ratio = 0x9e3779b97f4a7c15ULL;
+
+	now *= golden_ratio;
+	return (now ^ now >> 32) * golden_ratio >> 32;
+}
+
+/* Enough to fill between a half and the whole of a batch's time. */
+static __u64 samples_in_a_batch(const struct rawpmu_routine_pace *past,
+				__u64 batch_ticks, __u32 random)
+{
+	__u64 half = batch_ticks / (past->ticks / past->runs + 1) / 2;
+
+	return 1 + half + random % (half < 2 ? 2 : half);
 }
 
 struct rawpmu_batch_plan rawpmu_pace_plan(const struct rawpmu_pace *pace,
@@ -30,59 +48,73 @@ struct rawpmu_batch_plan rawpmu_pace_plan(const struct rawpmu_pace *pace,
 					  __u64 now)
 {
 	const struct rawpmu_routine_pace *past = &pace->of[demand->routine];
-	struct rawpmu_batch_plan plan = { .wanted = demand->count,
-					  .start = now,
-					  .deadline =
-						  now + demand->batch_ticks };
-	__u64 samples = 0;
-	int is_warm;
+	const int is_strained = past->strain > STRAIN_LIMIT;
+	const __u32 random = random_of(now);
+	struct rawpmu_batch_plan plan = {
+		.wanted = demand->count,
+		.skip = demand->warmup,
+		.start = now,
+		.deadline = now + demand->batch_ticks,
+	};
+	__u32 skip = past->owed;
 
-	/* The last sample that is owed runs in the batch that records. */
-	if (demand->warmup > 1) {
-		plan.wanted = least(demand->warmup - 1, demand->count);
-		return plan;
-	}
-	plan.warm_ticks = demand->warmup ? ONE_SAMPLE : 0;
 	if (!demand->warm_ticks)
 		return plan;
-
-	if (past->runs)
-		samples = samples_a_batch(past, demand->batch_ticks, now);
-	if (samples) {
-		plan.wanted = least(samples, demand->count);
-		plan.deadline = now + LONGEST_BATCH * demand->batch_ticks;
-	}
-	/* After a batch of warm-up alone, a long sample must get its turn. */
-	is_warm = past->runs && pace->last_routine == demand->routine &&
-		  (now - pace->last_end < demand->batch_ticks ||
-		   (!samples && !pace->last_taken));
-	if (!is_warm) {
+	plan.deadline += demand->warm_ticks;
+	if (!past->runs || pace->last_routine != demand->routine ||
+	    (!is_strained && now - pace->last_end > demand->batch_ticks)) {
 		plan.warm_ticks = demand->warm_ticks;
-		plan.deadline += demand->warm_ticks;
-	} else if (samples) {
+		if (!skip)
+			skip = 1 + random % MOST_SKIPPED_WHEN_COLD;
+	} else if (!is_strained && !skip) {
 		/* The code between two batches has had the caches and the predictors. */
-		plan.warm_ticks = ONE_SAMPLE;
+		skip = 1;
+	}
+	if (plan.skip < skip)
+		plan.skip = skip;
+	if (past->runs) {
+		__u64 samples =
+			samples_in_a_batch(past, demand->batch_ticks,
+					   random / MOST_SKIPPED_WHEN_COLD);
+
+		plan.wanted = least(1 + minus(samples, plan.skip ?: 1),
+				    demand->count);
 	}
 	return plan;
 }
 
-__u32 rawpmu_pace_note(struct rawpmu_pace *pace, struct rawpmu_demand *demand,
-		       const struct rawpmu_batch_plan *plan, __u64 runs,
-		       __u32 taken, __u64 now)
+/* How many of the plan's `skip` samples are left for the next batch. */
+static __u32 still_owed(const struct rawpmu_batch_plan *plan, __u64 runs,
+			__u32 taken)
+{
+	if (taken)
+		return 0;
+	if (!plan->warm_ticks)
+		return minus(plan->skip, runs);
+	/* If one sample took all the time, then its length has chosen nothing. */
+	return runs > 1 ? least(plan->skip, MOST_SKIPPED_WHEN_COLD) - 1 : 0;
+}
+
+void rawpmu_pace_note(struct rawpmu_pace *pace, struct rawpmu_demand *demand,
+		      const struct rawpmu_batch_plan *plan, __u64 runs,
+		      __u32 taken, __u64 now)
 {
 	struct rawpmu_routine_pace *past = &pace->of[demand->routine];
 
-	past->ticks += now - plan->start;
-	past->runs += runs;
-	pace->last_routine = demand->routine;
-	pace->last_taken = taken;
-	pace->last_end = now;
-	if (demand->warmup > 1) {
-		demand->warmup -= taken;
-		return 0;
-	}
-	if (runs)
-		demand->warmup = 0;
+	demand->warmup = minus(demand->warmup, runs);
 	demand->count -= taken;
-	return taken;
+	pace->last_routine = demand->routine;
+	pace->last_end = now;
+	/* One long interruption must not make the routine look slow for good. */
+	past->ticks +=
+		least(now - plan->start, 2 * (plan->deadline - plan->start));
+	past->runs += runs;
+	if (!demand->warm_ticks)
+		return;
+
+	past->owed =
+		least(still_owed(plan, runs, taken), MOST_SKIPPED_WHEN_COLD);
+	past->strain = minus(past->strain, runs);
+	if (taken < plan->wanted && !past->owed)
+		past->strain = least(past->strain + OVERRUN, 2 * STRAIN_LIMIT);
 }

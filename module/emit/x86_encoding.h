@@ -28,7 +28,9 @@ enum x86_op {
 	OP_AND = WIDE | 0x23,
 	OP_SUB = WIDE | 0x2b,
 	OP_XOR32 = 0x33,
+	OP_CMP_MEMORY = WIDE | 0x39, /* the memory is the first operand */
 	OP_CMP = WIDE | 0x3b,
+	OP_SBB_BYTE = WIDE | 0x83, /* with RBX in the place of the register */
 	OP_STORE32 = 0x89,
 	OP_STORE = WIDE | 0x89,
 	OP_LOAD = WIDE | 0x8b,
@@ -41,6 +43,7 @@ enum x86_condition {
 	IF_NOT_BELOW = 0x3,
 	IF_ZERO = 0x4,
 	IF_NOT_ZERO = 0x5,
+	IF_NOT_NEGATIVE = 0x9,
 };
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -142,6 +145,14 @@ static inline void load_if(struct assembler *a, enum x86_condition condition,
 static inline void increment(struct assembler *a, __u64 address)
 {
 	op_memory(a, OP_INC, RAX, address);
+}
+
+/* sbb qword ptr [address], 0 */
+static inline void subtract_carry(struct assembler *a, __u64 address)
+{
+	/* The displacement counts from the end of the immediate byte. */
+	op_memory(a, OP_SBB_BYTE, RBX, address - 1);
+	put_8(a, 0);
 }
 
 /* mov reg, value; it leaves the flags alone */

@@ -2,8 +2,8 @@
 /*
  * Stops code that never returns. The measured CPU has interrupts off and the
  * PMU raises none. So a slow timer on another CPU, the watcher, sends an NMI
- * when one batch has lasted too long. A batch is at most 100 us longer than its
- * last sample.
+ * when one batch has lasted too long. A batch is at most 100 us and its warm-up
+ * time longer than its last sample.
  */
 #include <linux/cpu.h>
 #include <linux/sched/isolation.h>

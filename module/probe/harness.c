@@ -112,7 +112,9 @@ void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
 		      const struct rawpmu_harness *harness,
 		      struct rawpmu_batch *batch)
 {
-	u64 deadline = rawpmu_batch_deadline();
+	const struct rawpmu_batch_plan *plan = &batch->plan;
+	u64 warm_until = rdtsc() + plan->warm_ticks, end;
+	s64 skip = plan->skip;
 	struct rawpmu_sample *sample;
 	struct interrupt_counts before;
 
@@ -127,8 +129,12 @@ void rawpmu_probe_run(const struct rawpmu_probe *probe, u32 calls,
 		sample->flags = flags_since(harness, &before);
 		sample->batch = batch->number;
 		sample->launch = 0;
-	} while (++batch->taken < batch->wanted &&
-		 sample->tsc + sample->ticks < deadline);
+		/* As in the emitted code, no branch depends on the warm-up. */
+		end = sample->tsc + sample->ticks;
+		skip -= end > warm_until;
+		batch->taken += skip < 0;
+		batch->runs++;
+	} while (batch->taken < plan->wanted && end < plan->deadline);
 	if (!probe->needs_interrupts)
 		local_irq_enable();
 }

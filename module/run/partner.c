@@ -36,7 +36,7 @@ static void run_once(struct rawpmu_run *run)
 	struct rawpmu_sample unused;
 	struct rawpmu_batch batch = { .slots = &unused,
 				      .sample_size = sizeof(unused),
-				      .wanted = 1 };
+				      .plan.wanted = 1 };
 
 	rawpmu_run_cpu_execute(&run->partner, &run->partner_layout, &batch);
 	last_outcome = batch.outcome;

@@ -15,6 +15,7 @@ struct rawpmu_run {
 	u32 capacity;
 	u32 sample_size;
 	u32 batches;
+	struct rawpmu_pace pace;
 
 	bool uses_probes;
 	u32 probe_calls[RAWPMU_MAX_ROUTINES];

@@ -56,16 +56,15 @@ void rawpmu_run_cpu_execute(struct rawpmu_run_cpu *run_cpu,
 	kernel_fpu_begin_mask(0);
 	local_irq_disable();
 	frame->batch = batch->number;
-	frame->cursor = first;
-	frame->end = first + (u64)batch->wanted * batch->sample_size;
-	frame->deadline = rawpmu_batch_deadline();
+	rawpmu_frame_plan(frame, &batch->plan, first, batch->sample_size);
 	rawpmu_guard_run(run_cpu->guard, rawpmu_arena_text + layout->entry,
 			 &batch->outcome);
 	local_irq_enable();
 	kernel_fpu_end();
 
 	batch->taken = min_t(u64, (frame->cursor - first) / batch->sample_size,
-			     batch->wanted);
+			     batch->plan.wanted);
+	batch->runs = frame->runs;
 	if (batch->outcome.ending != RAWPMU_RETURNED)
 		describe_place(run_cpu, layout, &batch->outcome.fault);
 }

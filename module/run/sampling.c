@@ -6,6 +6,7 @@
 #include <linux/jiffies.h>
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
+#include <asm/tsc.h>
 
 #include "../base/access.h"
 #include "../base/refusal.h"
@@ -17,6 +18,13 @@
 #include "partner.h"
 #include "prepare.h"
 #include "sampling.h"
+
+#define BATCH_US 100
+
+static u64 ticks_of(u32 microseconds)
+{
+	return (u64)tsc_khz * microseconds / USEC_PER_MSEC;
+}
 
 static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
 {
@@ -60,10 +68,11 @@ static u32 count_void(const struct rawpmu_batch *batch)
  * `probe` is NULL for uploaded code. Returns a negative errno, or the number of
  * void samples.
  */
-static int run_batch(struct rawpmu_run *run, unsigned int routine,
+static int run_batch(struct rawpmu_run *run, struct rawpmu_demand *demand,
 		     const struct rawpmu_probe *probe,
 		     struct rawpmu_batch *batch)
 {
+	unsigned int routine = demand->routine;
 	bool tampered;
 	int err;
 
@@ -72,42 +81,46 @@ static int run_batch(struct rawpmu_run *run, unsigned int routine,
 		return err;
 	if (!run->harness.gate_msr)
 		rawpmu_pmu_open_gate();
+	batch->plan = rawpmu_pace_plan(&run->pace, demand, rdtsc());
 	if (probe)
 		rawpmu_probe_run(probe, run->probe_calls[routine],
 				 &run->harness, batch);
 	else
 		rawpmu_run_cpu_execute(&run->measured, &run->layouts[routine],
 				       batch);
+	rawpmu_pace_note(&run->pace, demand, &batch->plan, batch->runs,
+			 batch->taken, rdtsc());
 	tampered = rawpmu_pmu_was_tampered_with();
 	preempt_enable();
 	flag_samples(batch, tampered);
 	return count_void(batch);
 }
 
-static int run_routine(struct rawpmu_run *run, struct rawpmu_sampling *arg,
-		       struct rawpmu_batch *batch)
+static int run_routine(struct rawpmu_run *run, struct rawpmu_demand *demand,
+		       struct rawpmu_batch *batch, struct rawpmu_head *head)
 {
-	unsigned int routine =
-		array_index_nospec(arg->routine, RAWPMU_MAX_ROUTINES);
+	unsigned int routine = demand->routine;
 	const struct rawpmu_probe *probe;
 	int ret;
 
 	if (run->uses_probes) {
 		probe = rawpmu_probe_lock(routine);
-		ret = probe ? run_batch(run, routine, probe, batch) :
-			      rawpmu_refuse(&arg->head, RAWPMU_REASON_NO_PROBE,
+		ret = probe ? run_batch(run, demand, probe, batch) :
+			      rawpmu_refuse(head, RAWPMU_REASON_NO_PROBE,
 					    routine);
 		rawpmu_probe_unlock();
 		return ret;
 	}
 	if (!is_partnered(run, routine))
-		return run_batch(run, routine, NULL, batch);
+		return run_batch(run, demand, NULL, batch);
 
-	ret = rawpmu_partner_take_turn(run, &batch->outcome, &arg->head);
+	ret = rawpmu_partner_take_turn(run, &batch->outcome, head);
 	if (ret || batch->outcome.ending != RAWPMU_RETURNED)
 		return ret;
-	batch->wanted = 1;
-	ret = run_batch(run, routine, NULL, batch);
+	/* Any other sample would undo what the partner has done to the caches. */
+	demand->warm_ticks = 0;
+	demand->batch_ticks = 0;
+	ret = run_batch(run, demand, NULL, batch);
 	if (batch->taken && rawpmu_partner_was_preempted())
 		rawpmu_batch_slot(batch, 0)->flags |= RAWPMU_SAMPLE_KERNEL_RAN;
 	return ret;
@@ -131,21 +144,25 @@ static int take_batch(struct rawpmu_run *run, struct rawpmu_sampling *arg)
 	struct rawpmu_batch batch = {
 		.slots = run->buffer + (u64)arg->first * run->sample_size,
 		.sample_size = run->sample_size,
-		.wanted = min_not_zero(arg->warmup, arg->count),
 		.number = ++run->batches,
 	};
-	int voided = run_routine(run, arg, &batch);
+	struct rawpmu_demand demand = {
+		.routine =
+			array_index_nospec(arg->routine, RAWPMU_MAX_ROUTINES),
+		.warmup = arg->warmup,
+		.count = arg->count,
+		.warm_ticks = ticks_of(arg->warm_us),
+		.batch_ticks = ticks_of(BATCH_US),
+	};
+	int voided = run_routine(run, &demand, &batch, &arg->head);
 
 	if (voided < 0)
 		return voided;
-	if (arg->warmup) {
-		arg->warmup -= batch.taken;
-	} else {
-		rawpmu_stat_add(RAWPMU_STAT_SAMPLES, batch.taken);
-		rawpmu_stat_add(RAWPMU_STAT_DISTURBED, voided);
-		arg->first += batch.taken;
-		arg->count -= batch.taken;
-	}
+	rawpmu_stat_add(RAWPMU_STAT_SAMPLES, batch.taken);
+	rawpmu_stat_add(RAWPMU_STAT_DISTURBED, voided);
+	arg->warmup = demand.warmup;
+	arg->first += batch.taken;
+	arg->count = demand.count;
 	if (batch.outcome.ending != RAWPMU_RETURNED)
 		return report_failure(&batch.outcome, arg);
 	return 0;
@@ -212,7 +229,9 @@ static int check_request(const struct rawpmu_run *run,
 			     run->capacity - arg->first) ||
 	    !rawpmu_in_range(head, &arg->timeout_ms, RAWPMU_MIN_TIMEOUT_MS,
 			     RAWPMU_MAX_TIMEOUT_MS) ||
-	    !rawpmu_in_range(head, &arg->slice_ms, 0, RAWPMU_MAX_SLICE_MS))
+	    !rawpmu_in_range(head, &arg->slice_ms, 0, RAWPMU_MAX_SLICE_MS) ||
+	    !rawpmu_in_range(head, &arg->warm_us, 0, RAWPMU_MAX_WARM_US) ||
+	    !rawpmu_is_zero(head, &arg->reserved, sizeof(arg->reserved)))
 		return -EINVAL;
 	return rawpmu_counting_check_idle(run->measured.cpu, head);
 }

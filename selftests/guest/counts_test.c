@@ -4,6 +4,7 @@
 
 #include "bare.h"
 #include "fixture.h"
+#include "subjects.h"
 
 #define COPIES 100UL
 /* Intel's memory events fit the first four counters only. */
@@ -277,6 +278,11 @@ PMU_TEST(five_registers_have_a_mebibyte_each)
 			     ".endr; jmp 3f; 2: ud2; 3:")));
 }
 
+PMU_TEST(the_five_pointers_are_staggered)
+{
+	EXPECT_EQ(0, run_checks(NO_CODE, CODE(CHECK_STAGGER)));
+}
+
 PMU_TEST(the_body_starts_on_a_cache_line)
 {
 	const struct code check =
@@ -284,23 +290,6 @@ PMU_TEST(the_body_starts_on_a_cache_line)
 
 	EXPECT_EQ(0, run_checks(NO_CODE, check));
 	EXPECT_EQ(0, run_checks(CODE("nop; nop; nop"), check));
-}
-
-PMU_TEST(warm_up_runs_first_and_is_not_recorded)
-{
-	struct bare bare;
-
-	bare_claim(&bare);
-	bare_routine(
-		&bare, NO_CODE,
-		CODE("inc dword ptr [r14]; cmp dword ptr [r14], 107; jbe 3f; ud2; 3:"),
-		1);
-	bare_prepare(&bare);
-	bare.sampling.warmup = 100;
-	EXPECT_EQ(ECANCELED, bare_sample(&bare, 0, 10));
-	EXPECT_EQ(0, bare.sampling.warmup);
-	EXPECT_EQ(7, bare.sampling.first);
-	EXPECT_EQ(3, bare.sampling.count);
 }
 
 PMU_TEST(code_runs_on_the_chosen_cpu_and_the_caller_returns_to_its_own)

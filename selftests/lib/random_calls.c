@@ -153,6 +153,7 @@ static size_t make_valid(union argument *arg, unsigned long request)
 		arg->sampling.first = below(10);
 		arg->sampling.count = 1 + below(20);
 		arg->sampling.warmup = below(3);
+		arg->sampling.warm_us = below(2) * below(100);
 		return sizeof(arg->sampling);
 	case RAWPMU_IOC_START:
 		arg->start.cpu_count = 1 + below(2);

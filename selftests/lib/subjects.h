@@ -24,4 +24,15 @@ json_t *event_of(json_t *report, const char *label, const char *name);
 double median_of(json_t *report, const char *label, const char *name);
 bool warns_of(json_t *report, const char *text);
 
+/*
+ * Executes UD2 unless each data area has its 512 KiB on both sides, its pointer
+ * is aligned, and no two pointers are in the same eighth of a page.
+ */
+#define CHECK_STAGGER                                                             \
+	"test r14d, 4095; jnz 2f; xor ebx, ebx;"                                  \
+	".irp r, r14, rdi, rsi, rbp, rsp;"                                        \
+	"mov al, [\\r - 0x80000]; mov al, [\\r + 0x7ffff]; test \\r, 63; jnz 2f;" \
+	"mov rax, \\r; shr eax, 9; and eax, 7; bts ebx, eax; jc 2f;"              \
+	".endr; jmp 3f; 2: ud2; 3:"
+
 #endif

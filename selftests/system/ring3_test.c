@@ -33,6 +33,11 @@ PMU_TEST(a_snippet_has_the_same_registers_and_areas)
 		json_object_get(json_object_get(report, "void"), "smi")));
 }
 
+PMU_TEST(the_five_pointers_are_staggered)
+{
+	EXPECT_EQ(0, at_ring_3("--unroll", "1", "--asm", CHECK_STAGGER).status);
+}
+
 PMU_TEST(accidents_read_as_at_ring_0)
 {
 	EXPECT_REFUSAL(at_ring_3("--asm", "xor eax, eax; mov rax, [rax]"), 3,

@@ -12,6 +12,7 @@ static const struct feature {
 	{ RAWPMU_FEATURE_IMAGE, "load a C function" },
 	{ RAWPMU_FEATURE_PROBES, "call probes" },
 	{ RAWPMU_FEATURE_PARTNER, "run a partner" },
+	{ RAWPMU_FEATURE_WARM, "warm code up inside a batch" },
 	{ UINT32_MAX, "do all that this run needs" },
 };
 

@@ -49,7 +49,7 @@ uint32_t rawpmu_request_features(const struct rawpmu_request *request)
 		return 0;
 	if (request->command || request->ring)
 		return features;
-	return features | RAWPMU_FEATURE_RUN |
+	return features | RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_WARM |
 	       (request->function ? RAWPMU_FEATURE_IMAGE : 0) |
 	       (request->probe ? RAWPMU_FEATURE_PROBES : 0) |
 	       (request->partner_assembly ? RAWPMU_FEATURE_PARTNER : 0);

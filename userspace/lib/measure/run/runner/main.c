@@ -162,11 +162,8 @@ static void run_batch(struct runner_order *order)
 			 RUNNER_PAGE_SIZE) &
 			~15UL;
 	plan = rawpmu_pace_plan(&pace, &order->demand, __rdtsc());
-	frame->cursor = (uintptr_t)first;
-	frame->end = frame->cursor + plan.wanted * order->sample_size;
+	rawpmu_frame_plan(frame, &plan, (uintptr_t)first, order->sample_size);
 	frame->batch = ++memory->batches;
-	frame->deadline = plan.deadline;
-	frame->warm_ticks = plan.warm_ticks;
 	((void (*)(void))(memory->text + order->entry))();
 	__writeeflags(CLEAN_FLAGS);
 
@@ -175,8 +172,9 @@ static void run_batch(struct runner_order *order)
 		for (uint32_t i = 0; i < taken; i++)
 			slot_at(order, order->taken + i)->flags |=
 				RAWPMU_SAMPLE_MIGRATED;
-	order->taken += rawpmu_pace_note(&pace, &order->demand, &plan,
-					 frame->runs, taken, __rdtsc());
+	rawpmu_pace_note(&pace, &order->demand, &plan, frame->runs, taken,
+			 __rdtsc());
+	order->taken += taken;
 }
 
 static void run_timed_batch(struct runner_order *order)
