@@ -116,12 +116,13 @@ TEST(the_same_code_seldom_gets_any_claim)
 	srand48(1);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const unsigned int launches = cases[i].launches;
+		const size_t samples = launches > 1 ? 100 : 1000;
 		int claims = 0, of_median = 0;
 
 		for (int pair = 0; pair < PAIRS; pair++) {
-			const struct rawpmu_cell cell = change_between(
-				cases[i].world, cases[i].world,
-				launches > 1 ? 100 : 1000, launches);
+			const struct rawpmu_cell cell =
+				change_between(cases[i].world, cases[i].world,
+					       samples, launches);
 
 			claims += claims_anything(&cell);
 			of_median +=

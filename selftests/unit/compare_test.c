@@ -114,11 +114,14 @@ TEST(parts_are_matched_by_label_and_not_by_place)
 static unsigned int slow_in_ten;
 /* Bit N makes launch N 8% slower. */
 static unsigned long slow_launches;
+static bool work_follows;
 
 static void fill_exactly(struct draw *draw)
 {
 	draw->cycles = level * (draw->index % 10 < slow_in_ten ? 10 : 1) *
 		       (slow_launches >> draw->launch & 1 ? 1.08 : 1);
+	if (work_follows)
+		draw->instructions = draw->cycles;
 }
 
 static const char *with_slow_share(unsigned int in_ten)
@@ -155,11 +158,11 @@ TEST(a_larger_mean_with_the_same_median_is_said_and_fails)
 	EXPECT_TRUE(fits_a_screen(run.out));
 	EXPECT_EQ(4, run.status);
 	EXPECT_TRUE(says(run.err, "the mean cycles rose by 142.1% in"));
-	EXPECT_STREQ("same", text_at(cycles, "verdict"));
+	EXPECT_STREQ("noise", text_at(cycles, "verdict"));
 	EXPECT_STREQ("changed",
 		     text_at(json_object_get(cycles, "mean"), "verdict"));
 	EXPECT_TRUE(says(tool("compare", a, b, "--csv").out,
-			 ",1000,0,0,0,same,4600,2700,0,"));
+			 ",0,noise,4600,2700,"));
 	EXPECT_EQ(0, tool("compare", b, a, "--fail-above", "2%").status);
 }
 
@@ -177,6 +180,11 @@ TEST(groups_of_launches_are_gone_only_if_chance_cannot_explain_it)
 		says(tool("compare", with_slow_launches(~0x49249UL), none).out,
 		     "the groups are gone: 7 of 20 are fast in A"));
 	EXPECT_TRUE(says(tool("compare", seven, seven).out, "groups in both"));
+	EXPECT_TRUE(says(tool("compare", with_slow_launches(0x1111), none).out,
+			 "may be chance"));
+	work_follows = true;
+	EXPECT_TRUE(says(tool("compare", with_slow_launches(0x1111), none).out,
+			 "the groups are gone: 4 of 20"));
 	/* Too few, and then one busy spell. */
 	EXPECT_TRUE(says(tool("compare", with_slow_launches(0x101), none).out,
 			 "may be chance"));

@@ -20,8 +20,8 @@ static enum rawpmu_status compare(const struct arguments *args,
 				  struct rawpmu_error *error)
 {
 	struct rawpmu_comparison all;
-	enum rawpmu_status status = rawpmu_comparison_make(
-		results, args->operand_count, &all, error);
+	enum rawpmu_status status =
+		rawpmu_compare(results, args->operand_count, &all, error);
 
 	if (!status && args->output.html_file)
 		status = rawpmu_replace(args->output.html_file, print_html,

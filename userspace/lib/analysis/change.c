@@ -22,6 +22,11 @@
 #define REMNANT 0.25
 /* Five launches of 20 against none of 20 are just enough. */
 #define LAUNCH_CHANCE 0.03
+/*
+ * The machine cannot make a launch do different work, so four are enough then.
+ * At worst, 3% of the pairs of the same code fall that way.
+ */
+#define WORK_CHANCE 0.055
 
 /* One result's part of a margin. The parts add in squares, after Banerjee. */
 static double margin_of(const struct rawpmu_moments *units)
@@ -239,6 +244,9 @@ static bool launches_differ(const struct rawpmu_profile *from,
 {
 	const bool *grouped = change->grouped;
 	const bool both = grouped[0] && grouped[1];
+	const struct rawpmu_finding *finding =
+		finding_of(grouped[0] ? from : to, true);
+	double chance = both ? 1 - CONFIDENCE : LAUNCH_CHANCE;
 	struct rawpmu_tally tallies[2];
 
 	for (int i = 0; i < 2; i++) {
@@ -249,11 +257,13 @@ static bool launches_differ(const struct rawpmu_profile *from,
 		change->share[i] =
 			(double)tallies[i].hits / (double)tallies[i].count;
 	}
+	if (!both && !tallies[grouped[0]].hits &&
+	    (finding->causes & RAWPMU_CAUSE_WORK))
+		chance = WORK_CHANCE;
 	/* Slow launches in a row are one busy spell, and not many accidents. */
 	return rawpmu_chance_of_clumps(&tallies[0]) > LAUNCH_CHANCE &&
 	       rawpmu_chance_of_clumps(&tallies[1]) > LAUNCH_CHANCE &&
-	       rawpmu_chance_of_split(&tallies[0], &tallies[1]) <=
-		       (both ? 1 - CONFIDENCE : LAUNCH_CHANCE);
+	       rawpmu_chance_of_split(&tallies[0], &tallies[1]) <= chance;
 }
 
 struct rawpmu_shape_change

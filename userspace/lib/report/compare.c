@@ -166,6 +166,18 @@ void rawpmu_compare_summary(const struct rawpmu_comparison *all,
 	}
 }
 
+enum rawpmu_status rawpmu_compare(const struct rawpmu_named_result *results,
+				  size_t count, struct rawpmu_comparison *all,
+				  struct rawpmu_error *error)
+{
+	if (rawpmu_comparison_make(results, count, all, error))
+		return error->status;
+	all->findings = rawpmu_compare_findings(all);
+	all->warnings = rawpmu_compare_warnings(results, count);
+	return all->findings && all->warnings ? RAWPMU_OK :
+						rawpmu_no_memory(error);
+}
+
 static bool print_text(const struct rawpmu_comparison *all, FILE *out)
 {
 	struct rawpmu_page page = { .out = out };
@@ -205,8 +217,7 @@ rawpmu_compare_print(const struct rawpmu_named_result *results, size_t count,
 		     struct rawpmu_error *error)
 {
 	struct rawpmu_comparison all;
-	enum rawpmu_status status =
-		rawpmu_comparison_make(results, count, &all, error);
+	enum rawpmu_status status = rawpmu_compare(results, count, &all, error);
 
 	if (!status)
 		status = rawpmu_comparison_print(&all, format, out, warnings,

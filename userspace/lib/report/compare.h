@@ -5,6 +5,11 @@
 
 #include "comparison.h"
 
+/* Makes the comparison with its sentences. Free it after a failure too. */
+enum rawpmu_status rawpmu_compare(const struct rawpmu_named_result *results,
+				  size_t count, struct rawpmu_comparison *all,
+				  struct rawpmu_error *error);
+
 /* These return arrays of sentences, or NULL if memory ran out. */
 /* What changed, in plain words. */
 json_t *rawpmu_compare_findings(const struct rawpmu_comparison *all);

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "compare.h"
 #include "lib/base/error.h"
 
 /* What an event says about speed, from the least to the most. */
@@ -256,10 +255,7 @@ rawpmu_comparison_make(const struct rawpmu_named_result *results, size_t count,
 		for (size_t i = 1; i < count; i++)
 			decide(all->rows + first, all->rows + end, i);
 	}
-	all->findings = rawpmu_compare_findings(all);
-	all->warnings = rawpmu_compare_warnings(results, count);
-	return all->findings && all->warnings ? RAWPMU_OK :
-						rawpmu_no_memory(error);
+	return RAWPMU_OK;
 }
 
 void rawpmu_comparison_free(struct rawpmu_comparison *all)

@@ -38,7 +38,7 @@ struct rawpmu_comparison {
 	struct rawpmu_row *rows;
 	size_t row_count;
 	bool has_labels, has_estimates;
-	json_t *findings, *warnings; /* arrays of sentences */
+	json_t *findings, *warnings; /* sentences, from rawpmu_compare() */
 };
 
 #define rawpmu_for_each_row(row, all)                    \

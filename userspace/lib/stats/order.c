@@ -36,7 +36,7 @@ static inline struct range scan_range(const struct rawpmu_values values,
 				      bool has_void, double *sum)
 {
 	struct range range = { .low = UINT64_MAX };
-	unsigned __int128 total = 0;
+	__uint128_t total = 0;
 
 #pragma GCC unroll 8
 	for (size_t i = values.first; i < values.end; i++) {
