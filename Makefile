@@ -24,6 +24,7 @@ include userspace/events.mk
 include userspace/install/install.mk
 include selftests/build.mk
 include selftests/fuzz/fuzz.mk
+include selftests/silicon/silicon.mk
 include selftests/lint.mk
 
 .PHONY: all module clean

@@ -22,7 +22,7 @@ UNIT_TESTS := $(filter $(BUILD)/selftests/unit/%,$(TESTS))
 MACHINE_TESTS := $(filter-out $(UNIT_TESTS),$(TESTS))
 TEST_LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/lib/*.c))
 TEST_PROGRAMS := $(TESTS) $(BUILD)/selftests/bench $(BUILD)/selftests/soak \
-	$(BUILD)/selftests/report_bench
+	$(BUILD)/selftests/report_bench $(BUILD)/selftests/silicon/main
 KSELFTEST := $(BUILD)/kselftest
 TEST_CPPFLAGS := -Iselftests -Iselftests/lib -isystem $(KSELFTEST)
 
