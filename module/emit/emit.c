@@ -20,8 +20,11 @@
 
 /* x87, SSE, AVX, AVX-512 and APX. XRSTOR ignores those that are not enabled. */
 #define XSAVE_COMPONENTS 0x800e7
+#define XSAVE_XMM (1 << 1)
+#define XSAVE_ZMM16_31 (1 << 7)
 #define FPU_IMAGE_CONTROL_WORD 0
 #define FPU_IMAGE_MXCSR 24
+#define FPU_IMAGE_XSTATE_BV 512
 
 struct emitter {
 	struct assembler a;
@@ -58,13 +61,27 @@ struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine)
 	};
 }
 
-void rawpmu_frame_init(struct rawpmu_frame *frame)
+/*
+ * XRSTOR loads these components from the image, and resets all others. On
+ * Skylake-SP a register that was only reset delays each 512-bit instruction
+ * that reads it. Loading the upper halves too would slow SSE code.
+ */
+static __u64 loaded_components(void)
 {
+	__u32 enabled, high;
+
+	__asm__ volatile("xgetbv" : "=a"(enabled), "=d"(high) : "c"(0));
+	return enabled & (XSAVE_XMM | XSAVE_ZMM16_31);
+}
+
+void rawpmu_frame_init(struct rawpmu_frame *frame, int has_xsave)
+{
+	const __u64 loaded = has_xsave ? loaded_components() : 0;
 	const __u16 control_word = 0x37f;
 	const __u32 mxcsr = 0x1f80;
 
 	/*
-	 * Apart from these two fields, the reset state for FXRSTOR and XRSTOR
+	 * Apart from these fields, the reset state for FXRSTOR and XRSTOR
 	 * is all zeros.
 	 */
 	__builtin_memset(frame, 0, sizeof(*frame));
@@ -72,6 +89,8 @@ void rawpmu_frame_init(struct rawpmu_frame *frame)
 			 &control_word, sizeof(control_word));
 	__builtin_memcpy(frame->fpu_image + FPU_IMAGE_MXCSR, &mxcsr,
 			 sizeof(mxcsr));
+	__builtin_memcpy(frame->fpu_image + FPU_IMAGE_XSTATE_BV, &loaded,
+			 sizeof(loaded));
 }
 
 static void store_edx_eax(struct assembler *a, __u64 address)

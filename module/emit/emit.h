@@ -108,7 +108,7 @@ static inline __u32 rawpmu_sample_size(__u32 counter_count)
 struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine);
 
 /* Clears the frame; the caller then fills in `areas`. */
-void rawpmu_frame_init(struct rawpmu_frame *frame);
+void rawpmu_frame_init(struct rawpmu_frame *frame, int has_xsave);
 
 /* Sets the frame up for one batch, whose first slot is at `slots`. */
 static inline void rawpmu_frame_plan(struct rawpmu_frame *frame,

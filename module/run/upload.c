@@ -147,7 +147,7 @@ static int set_up_run_cpu(const struct rawpmu_run *run,
 {
 	unsigned int i;
 
-	rawpmu_frame_init(&run_cpu->frame);
+	rawpmu_frame_init(&run_cpu->frame, run->harness.has_xsave);
 	for (i = 0; i < RAWPMU_AREAS; i++)
 		run_cpu->frame.areas[i] =
 			(unsigned long)run->areas[i] + rawpmu_area_pointer(i);

@@ -51,7 +51,7 @@ static const struct snippet {
 	{ THROUGHPUT, AVX2, "vmulps ymm0, ymm1, ymm2" },
 	{ THROUGHPUT, AVX2, "vmovaps ymm0, ymmword ptr [r14]" },
 	{ THROUGHPUT, AVX2, "vmovaps ymmword ptr [r14], ymm0" },
-	{ THROUGHPUT, AVX512, "vpaddd zmm0, zmm1, zmm2" },
+	{ THROUGHPUT, AVX512, "vpermd zmm0, zmm1, zmm2" },
 	{ THROUGHPUT, AVX512, "vmovaps zmmword ptr [r14], zmm0" },
 };
 

@@ -17,13 +17,6 @@ static size_t count_units(const struct rawpmu_values *body, bool of_launches)
 	return count;
 }
 
-static struct rawpmu_values block_of(const struct rawpmu_values *whole,
-				     size_t block, size_t blocks)
-{
-	return rawpmu_values_slice(whole, whole->end * block / blocks,
-				   whole->end * (block + 1) / blocks);
-}
-
 static double kernel_mean(const struct rawpmu_profile *profile,
 			  struct rawpmu_values values)
 {
@@ -54,8 +47,8 @@ static void cut_into_units(struct rawpmu_profile *profile,
 				baseline,
 				rawpmu_values_launch_at(body, values.first));
 		} else {
-			values = block_of(body, i, count);
-			base = block_of(baseline, i, count);
+			values = rawpmu_block_of(body, i, count);
+			base = rawpmu_block_of(baseline, i, count);
 		}
 		if (!values.valid)
 			continue;

@@ -133,9 +133,24 @@ rawpmu_values_launch_from(const struct rawpmu_values *whole, size_t first)
 				   seek_from(whole->series, first + 1, next));
 }
 
+struct rawpmu_values rawpmu_values_trim(const struct rawpmu_values *whole)
+{
+	struct rawpmu_values trimmed = *whole;
+
+	while (trimmed.first < trimmed.end &&
+	       rawpmu_values_void(whole, trimmed.first))
+		trimmed.first++;
+	while (trimmed.first < trimmed.end &&
+	       rawpmu_values_void(whole, trimmed.end - 1))
+		trimmed.end--;
+	return trimmed;
+}
+
 bool rawpmu_values_span_launches(const struct rawpmu_values *values)
 {
+	const struct rawpmu_values trimmed = rawpmu_values_trim(values);
+
 	return values->valid &&
-	       rawpmu_values_launch_at(values, values->first) !=
-		       rawpmu_values_launch_at(values, values->end - 1);
+	       rawpmu_values_launch_at(values, trimmed.first) !=
+		       rawpmu_values_launch_at(values, trimmed.end - 1);
 }

@@ -86,6 +86,9 @@ uint64_t rawpmu_values_launch_at(const struct rawpmu_values *values,
 /* From sample `first` to the end of its launch. */
 struct rawpmu_values
 rawpmu_values_launch_from(const struct rawpmu_values *whole, size_t first);
+/* Without the void samples at either end. */
+struct rawpmu_values rawpmu_values_trim(const struct rawpmu_values *whole);
+/* Whether more than one launch has a valid sample. */
 bool rawpmu_values_span_launches(const struct rawpmu_values *values);
 
 static inline bool rawpmu_values_have_void(const struct rawpmu_values *values)

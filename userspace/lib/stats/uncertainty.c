@@ -51,11 +51,15 @@ unsigned int rawpmu_blocks_in(size_t samples)
 	return MIN(samples, BLOCKS);
 }
 
-static struct rawpmu_values block_of(const struct rawpmu_values *whole,
+struct rawpmu_values rawpmu_block_of(const struct rawpmu_values *whole,
 				     size_t block, size_t blocks)
 {
-	return rawpmu_values_slice(whole, whole->end * block / blocks,
-				   whole->end * (block + 1) / blocks);
+	const struct rawpmu_values trimmed = rawpmu_values_trim(whole);
+	const size_t length = trimmed.end - trimmed.first;
+
+	return rawpmu_values_slice(
+		whole, trimmed.first + length * block / blocks,
+		trimmed.first + length * (block + 1) / blocks);
 }
 
 static void add_unit(struct rawpmu_moments *medians,
@@ -88,8 +92,8 @@ struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
 		add_unit(&medians, &unit, &base, baseline_median);
 	}
 	for (size_t block = 0; block < blocks; block++) {
-		unit = block_of(body, block, blocks);
-		base = block_of(baseline, block, blocks);
+		unit = rawpmu_block_of(body, block, blocks);
+		base = rawpmu_block_of(baseline, block, blocks);
 		add_unit(&medians, &unit, &base, baseline_median);
 	}
 

@@ -14,6 +14,8 @@ double rawpmu_student_t(double probability, double freedom);
 
 /* Into how many blocks that many samples of one launch are cut. */
 unsigned int rawpmu_blocks_in(size_t samples);
+struct rawpmu_values rawpmu_block_of(const struct rawpmu_values *whole,
+				     size_t block, size_t blocks);
 
 /* Each unit's median is taken less that of the same unit of the baseline. */
 struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,

@@ -12,20 +12,23 @@
 /* The timer judges a batch by its two ends, so they must be close. */
 #define TIMER_BATCH_US 20
 
+static bool has_xsave(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_OSXSAVE);
+}
+
 static enum rawpmu_status launch(struct rawpmu_sampler *sampler,
 				 struct rawpmu_error *error)
 {
 	sampler->runner = calloc(1, sizeof(*sampler->runner));
 	if (!sampler->runner)
 		return rawpmu_no_memory(error);
-	return rawpmu_runner_start(sampler->runner, sampler, error);
-}
-
-static bool has_xsave(void)
-{
-	unsigned int eax, ebx, ecx, edx;
-
-	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_OSXSAVE);
+	if (rawpmu_runner_start(sampler->runner, sampler, error))
+		return error->status;
+	rawpmu_frame_init(&sampler->runner->memory->frame, has_xsave());
+	return RAWPMU_OK;
 }
 
 static enum rawpmu_status emit(struct rawpmu_sampler *sampler,

@@ -82,7 +82,6 @@ static enum rawpmu_status share_memory(struct rawpmu_runner *runner,
 		return rawpmu_fail(error,
 				   "cannot share memory with ring 3: %m");
 	runner->memory = memory;
-	rawpmu_frame_init(&runner->memory->frame);
 	return RAWPMU_OK;
 }
 
