@@ -192,6 +192,26 @@ TEST(groups_of_launches_are_gone_only_if_chance_cannot_explain_it)
 			 "may be chance"));
 }
 
+/* Every fourth launch is slow, but too unevenly to leave a sure gap. */
+static void fill_ragged(struct draw *draw)
+{
+	draw->cycles = 10000 + 10 * draw->launch;
+	if (draw->launch % 4 == 3)
+		draw->cycles += 700 + 25 * draw->launch;
+}
+
+TEST(a_tail_of_several_launches_counts_as_a_group)
+{
+	const char *ragged = saved(made_up(fill_ragged, 20, 20, 3));
+
+	EXPECT_STREQ("tail",
+		     text_at(json_object_get(tool_json("report", ragged),
+					     "explanation"),
+			     "verdict"));
+	EXPECT_TRUE(says(tool("compare", ragged, with_slow_launches(0)).out,
+			 "the groups are gone: 5 of 20"));
+}
+
 TEST(the_limit_is_a_percentage_and_holds_for_every_later_file)
 {
 	const char *a = at_level(1000), *b = at_level(1020),

@@ -20,6 +20,8 @@
 #define TAILS_APART 1.25
 /* Groups are gone only if at most this much of the smaller one is left. */
 #define REMNANT 0.25
+/* A tail of this many launches is a group with no clean gap before it. */
+#define TAIL_AS_GROUP 3
 /* Five launches of 20 against none of 20 are just enough. */
 #define LAUNCH_CHANCE 0.03
 /*
@@ -216,6 +218,27 @@ finding_of(const struct rawpmu_profile *profile, bool of_launches)
 	return finding;
 }
 
+static bool has_groups(const struct rawpmu_finding *finding)
+{
+	return finding->verdict == RAWPMU_VERDICT_GROUPS ||
+	       (finding->verdict == RAWPMU_VERDICT_TAIL &&
+		finding->of_launches && finding->slow >= TAIL_AS_GROUP);
+}
+
+/* Two results may part their groups at different places, yet be alike at each. */
+static bool samples_differ(const struct rawpmu_profile *from,
+			   const struct rawpmu_profile *to,
+			   const double ratios[2], double shares[2])
+{
+	bool differ = shares_differ(from, to, ratios, shares);
+
+	for (int i = 0; differ && ratios[0] != ratios[1] && i < 2; i++)
+		differ = shares_differ(from, to,
+				       (double[]){ ratios[i], ratios[i] },
+				       (double[2]){});
+	return differ;
+}
+
 /*
  * Counts the launches above `ratio` times the median launch. With `either_way`
  * it counts those that are as far off on either side.
@@ -280,7 +303,7 @@ rawpmu_groups_change(const struct rawpmu_profile *from,
 	if (!found[0] || !found[1])
 		return change;
 	for (int i = 0; i < 2; i++)
-		change.grouped[i] = found[i]->verdict == RAWPMU_VERDICT_GROUPS;
+		change.grouped[i] = has_groups(found[i]);
 	change.verdict = RAWPMU_SHAPE_ABSENT;
 	if (!grouped[0] && !grouped[1])
 		return change;
@@ -293,7 +316,7 @@ rawpmu_groups_change(const struct rawpmu_profile *from,
 	}
 	change.apart_is_fast = grouped[0] != grouped[1] && ratios[0] < 1;
 	differ = of_launches ? launches_differ(from, to, ratios, &change) :
-			       shares_differ(from, to, ratios, change.share);
+			       samples_differ(from, to, ratios, change.share);
 	for (int i = 0; i < 2 && !of_launches && change.apart_is_fast; i++)
 		change.share[i] = 1 - change.share[i];
 

@@ -133,7 +133,9 @@ static struct rawpmu_finding find_at(struct study *study,
 		return finding;
 	}
 	finding.judged = count;
-	finding.split = (shape.fast_to + shape.slow_from) / 2 - scale->overhead;
+	finding.split = shape.slow_from - scale->overhead;
+	if (finding.verdict == RAWPMU_VERDICT_GROUPS)
+		finding.split -= (shape.slow_from - shape.fast_to) / 2;
 	for (size_t i = 0; i < count; i++)
 		finding.slow += side_of(&shape, values[i]) == RAWPMU_SIDE_SLOW;
 	rawpmu_contrast(study->result, study->part, study->picks, study->count,

@@ -133,7 +133,8 @@ static void say_groups(const struct topic *topic,
 			   change->share[1] > change->share[0] ? "grew" :
 								 "shrank");
 	else if (change->verdict == RAWPMU_SHAPE_NOISE && both)
-		rawpmu_say(page, "The %s fall into groups in both: ", what);
+		rawpmu_say(page, "The %s fall into groups in both%s ", what,
+			   of_launches ? ":" : ".");
 	else if (change->verdict == RAWPMU_SHAPE_NOISE && of_launches)
 		rawpmu_say(
 			page,
@@ -141,7 +142,8 @@ static void say_groups(const struct topic *topic,
 			topic->letters[change->grouped[1]]);
 	else
 		return;
-	say_shares(topic, change, of_launches);
+	if (of_launches || change->verdict != RAWPMU_SHAPE_NOISE)
+		say_shares(topic, change, of_launches);
 }
 
 static void say_tail(const struct topic *topic)
@@ -179,7 +181,8 @@ static void say_no_change(const struct topic *topic)
 		rawpmu_say(topic->page, "%s takes the same median %s. ",
 			   topic->letters[1], topic->row->event);
 	else
-		rawpmu_say(topic->page, "%s shows no sure change in %s. ",
+		rawpmu_say(topic->page,
+			   "%s shows no sure change in the median or mean %s. ",
 			   topic->letters[1], topic->row->event);
 }
 

@@ -47,10 +47,9 @@ static void check_row(const struct rawpmu_comparison *all,
 		return;
 	figure = &row->cells[index].figures[n];
 	relative = !isnan(figure->percent);
-	rawpmu_say(page, "%sthe %s %s%.80s", failures->count > 1 ? "; " : "",
-		   rawpmu_statistic_names[n],
-		   rawpmu_is_estimate(&row->cells[index]) ? "estimated " : "",
-		   row->event);
+	rawpmu_say(page, "%sthe %s %.80s%s", failures->count > 1 ? "; " : "",
+		   rawpmu_statistic_names[n], row->event,
+		   rawpmu_is_estimate(&row->cells[index]) ? " (est.)" : "");
 	say_label(page, row);
 	rawpmu_say(page, " rose by %s%s in %.100s",
 		   (relative ? rawpmu_figure(figure->percent, 1) :

@@ -74,6 +74,20 @@ static void add_rows(struct rawpmu_comparison *all, size_t owner,
 	all->has_labels |= !!part->label;
 }
 
+/* Whether `other` has any event of that part of `result`. */
+static bool has_event_of(const struct rawpmu_result *result, size_t index,
+			 const struct rawpmu_result *other)
+{
+	const struct rawpmu_part *ours = &result->parts[index];
+	const struct rawpmu_part *theirs =
+		rawpmu_counterpart(result, ours, other);
+
+	for (size_t i = 0; theirs && i < ours->plan.event_count; i++)
+		if (rawpmu_part_event(theirs, ours->summaries[i].name))
+			return true;
+	return false;
+}
+
 static enum rawpmu_status find_rows(struct rawpmu_comparison *all,
 				    struct rawpmu_error *error)
 {
@@ -90,9 +104,8 @@ static enum rawpmu_status find_rows(struct rawpmu_comparison *all,
 
 		for (size_t n = 0; n < result->part_count; n++)
 			add_rows(all, i, &result->parts[n]);
-		for (size_t n = 0; n < all->row_count; n++)
-			shares |= !all->rows[n].owner &&
-				  event_in(all, &all->rows[n], i);
+		for (size_t n = 0; n < all->results->result->part_count; n++)
+			shares |= has_event_of(all->results->result, n, result);
 		if (!shares)
 			return rawpmu_bad_input(
 				error,

@@ -41,9 +41,11 @@ struct rawpmu_comparison {
 	json_t *findings, *warnings; /* sentences, from rawpmu_compare() */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is the name to declare. */
 #define rawpmu_for_each_row(row, all)                    \
 	for (const struct rawpmu_row *row = (all)->rows; \
 	     row < (all)->rows + (all)->row_count; row++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Free it after a failure too. */
 enum rawpmu_status
