@@ -163,12 +163,12 @@ struct rawpmu_region {
 	__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
 
 /*
- * The timer's control: two loops of known cost, timed beside the samples. The
- * chain of additions takes one cycle each on every x86-64 CPU, and so shows the
- * clock. The NOPs fill the front end, and slow down if an SMT sibling is busy.
+ * The timer's control: loops of known cost, timed beside the samples. A chain of
+ * dependent instructions shows the clock. The NOPs fill the front end, and so
+ * slow down if an SMT sibling is busy.
  */
-#define RAWPMU_CONTROL_CYCLES 10000
-#define RAWPMU_CONTROL_NOPS (128 * 126)
+#define RAWPMU_CONTROL_CYCLES 9000
+#define RAWPMU_CONTROL_NOPS (128 * 123)
 
 struct rawpmu_control {
 	uint64_t chain, nops; /* TSC ticks, never 0 */
@@ -195,23 +195,30 @@ static inline uint64_t rawpmu_control_tsc(void)
 static __attribute__((noinline, unused)) struct rawpmu_control
 rawpmu_control_read(void)
 {
-	uint64_t start, chain, nops, end, overhead;
+	uint64_t start, added, multiplied, nops, end, overhead, chain;
 	struct rawpmu_control control;
 
 	overhead = rawpmu_control_tsc();
 	start = rawpmu_control_tsc();
-	/* Of two registers, since some CPUs add a small constant in no time. */
-	RAWPMU_CONTROL_LOOP(100, 100, "add %%rdx, %%rax");
-	chain = rawpmu_control_tsc();
-	RAWPMU_CONTROL_LOOP(128, 126, "nopl (%%rax)");
+	/* One cycle on every CPU. Of two registers, since some add a constant in no time. */
+	RAWPMU_CONTROL_LOOP(90, 100, "add %%rdx, %%rax");
+	added = rawpmu_control_tsc();
+	/* Three cycles on most CPUs and fewer on none. A sibling hardly slows it. */
+	RAWPMU_CONTROL_LOOP(60, 50, "imul %%edx, %%eax");
+	multiplied = rawpmu_control_tsc();
+	/* 124 micro-operations a turn, and the jump crosses no 32-byte boundary. */
+	RAWPMU_CONTROL_LOOP(128, 123, "nopl (%%rax)");
 	nops = rawpmu_control_tsc();
 	end = rawpmu_control_tsc();
 
-	/* The shorter of two, since an interrupt may have fallen into one. */
+	/* Each is the shorter of two, since a disturbance only adds time. */
 	overhead = start - overhead < end - nops ? start - overhead :
 						   end - nops;
-	control.chain = chain - start > overhead ? chain - start - overhead : 1;
-	control.nops = nops - chain > overhead ? nops - chain - overhead : 1;
+	chain = added - start < multiplied - added ? added - start :
+						     multiplied - added;
+	control.chain = chain > overhead ? chain - overhead : 1;
+	control.nops =
+		nops - multiplied > overhead ? nops - multiplied - overhead : 1;
 	return control;
 }
 

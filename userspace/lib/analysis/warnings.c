@@ -133,7 +133,7 @@ enum rawpmu_status rawpmu_derive_warnings(struct rawpmu_result *result,
 	if (!status && all->noisy)
 		status = rawpmu_result_warn(
 			result, error,
-			"the machine was too noisy: other work shared this core nearly all the time, so the figures may be far off; run it again, or try another --cpu");
+			"the machine was too noisy: other work shared this core nearly all the time, so the figures may be off; run it again, or try another --cpu");
 	/* Samples on a shared core are usual in a cloud, and the report counts them. */
 	if (!status && all->voided > all->shared)
 		status = rawpmu_result_warn(

@@ -11,10 +11,7 @@
 
 #define EVENTS (RAWPMU_TIMER_NS + 1)
 /* Figures rest on the quiet samples alone if the body and its baseline each have this many. */
-#define LEAST_QUIET 10
-/* Every core with SMT since Nehalem, but for the early Atoms, runs four NOPs a cycle or more. */
-#define LEAST_NOPS_A_CYCLE 3.5
-#define WIDE_DESIGNS (RAWPMU_DESIGNS_SINCE(NEHALEM) | RAWPMU_DESIGN_ZEN)
+#define LEAST_QUIET 20
 /* So many hiccups may have been missed by chance. */
 #define UNSEEN_HICCUPS 2
 
@@ -93,65 +90,92 @@ void rawpmu_timer_add_slots(struct rawpmu_part *part)
 					     rawpmu_ticks_type(&part->cpu));
 }
 
+/*
+ * The control's NOPs a cycle on a core of its own. Without such limits, a sibling
+ * that works at a steady rate all the time would pass for none.
+ */
+static const struct nop_rate {
+	unsigned int designs;
+	double slowest, fastest;
+} nop_rates[] = {
+	{ RAWPMU_DESIGN_SKYLAKE, 3.93, 3.98 }, /* measured: 3.95 */
+	{ RAWPMU_DESIGNS_SINCE(NEHALEM) | RAWPMU_DESIGN_ZEN, 3.5,
+	  INFINITY }, /* at least four wide */
+	{ ~0U, 0.1, INFINITY },
+};
+
 struct rawpmu_timer_watch rawpmu_timer_watch_for(const struct rawpmu_info *cpu)
 {
-	struct rawpmu_timer_watch watch = { .most_nops = INFINITY };
+	const double nops = (double)RAWPMU_CONTROL_NOPS / RAWPMU_CONTROL_CYCLES;
+	struct rawpmu_timer_watch watch = { .tsc_step =
+						    RAWPMU_COARSEST_TSC_STEP };
+	const struct nop_rate *rate = nop_rates;
 
-	/* Otherwise a sibling that never rests, at a steady rate, would pass for none. */
-	if (rawpmu_cpu_design(cpu) & WIDE_DESIGNS)
-		watch.most_nops = RAWPMU_CONTROL_NOPS / LEAST_NOPS_A_CYCLE /
-				  RAWPMU_CONTROL_CYCLES;
+	while (!(rate->designs & rawpmu_cpu_design(cpu)))
+		rate++;
+	watch.least_nops = nops / rate->fastest;
+	watch.most_nops = nops / rate->slowest;
 	for (int i = 0; i < RAWPMU_HICCUP_SIZES; i++)
 		watch.hiccup_ticks[i] =
 			(uint64_t)(rawpmu_hiccup_ns(i) * cpu->tsc_khz / 1e6);
 	return watch;
 }
 
-/* Gives `flag` to the samples that were not quiet, and returns how many were. */
-static size_t flag_shared(struct rawpmu_series *series,
-			  const struct rawpmu_timer_watch *watch, uint16_t flag)
-{
-	size_t quiet = 0;
+typedef bool test_fn(const struct rawpmu_timer_watch *watch,
+		     struct rawpmu_control control);
 
+static bool passes(const struct rawpmu_sample *sample,
+		   const struct rawpmu_timer_watch *watch, test_fn *test)
+{
+	return !test ||
+	       test(watch, (struct rawpmu_control){
+				   sample->counts[RAWPMU_TIMER_CHAIN],
+				   sample->counts[RAWPMU_TIMER_NOPS] });
+}
+
+static bool enough_pass(const struct rawpmu_series *series,
+			const struct rawpmu_timer_watch *watch, test_fn *test)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < series->count; i++)
+		count += passes(rawpmu_series_at(series, i), watch, test);
+	return count >= MIN(LEAST_QUIET, series->count);
+}
+
+static void flag_samples(struct rawpmu_series *series,
+			 const struct rawpmu_timer_watch *watch, test_fn *test)
+{
 	for (size_t i = 0; i < series->count; i++) {
 		struct rawpmu_sample *sample =
 			(void *)rawpmu_series_at(series, i);
-		const struct rawpmu_control control = {
-			sample->counts[RAWPMU_TIMER_CHAIN],
-			sample->counts[RAWPMU_TIMER_NOPS]
-		};
 
-		if (rawpmu_timer_is_quiet(watch, control))
-			quiet++;
-		else
-			sample->flags |= flag;
+		if (!passes(sample, watch, test))
+			sample->flags |= RAWPMU_SAMPLE_SHARED;
+		else if (!passes(sample, watch, rawpmu_timer_is_quiet))
+			sample->flags |= RAWPMU_SAMPLE_NOISY;
 	}
-	return quiet;
-}
-
-static bool has_enough_quiet(struct rawpmu_series *series,
-			     const struct rawpmu_timer_watch *watch)
-{
-	return flag_shared(series, watch, 0) >= MIN(LEAST_QUIET, series->count);
 }
 
 void rawpmu_timer_judge(const struct rawpmu_result *result,
 			struct rawpmu_part *part,
 			const struct rawpmu_timer_watch *watch)
 {
+	/* The strictest test that leaves enough samples decides. The last keeps all. */
+	static test_fn *const tests[] = { rawpmu_timer_is_quiet,
+					  rawpmu_timer_is_nearly_quiet, NULL };
 	struct rawpmu_series *body = &part->passes->series[RAWPMU_ROLE_BODY];
 	struct rawpmu_series *baseline =
 		&part->passes->series[rawpmu_baseline_role(result)];
-	const uint16_t flag =
-		has_enough_quiet(body, watch) &&
-				has_enough_quiet(baseline, watch) ?
-			RAWPMU_SAMPLE_SHARED :
-			RAWPMU_SAMPLE_NOISY;
 	const double seconds =
 		(double)watch->watched_ticks / part->cpu.tsc_khz / 1e3;
+	test_fn *const *test = tests;
 
-	flag_shared(body, watch, flag);
-	flag_shared(baseline, watch, flag);
+	while (!enough_pass(body, watch, *test) ||
+	       !enough_pass(baseline, watch, *test))
+		test++;
+	flag_samples(body, watch, *test);
+	flag_samples(baseline, watch, *test);
 	for (int i = 0; i < RAWPMU_HICCUP_SIZES && seconds > 0; i++)
 		part->hiccups.per_second[i] =
 			(double)(watch->hiccups[i] + UNSEEN_HICCUPS) / seconds;

@@ -23,17 +23,19 @@ enum rawpmu_timer_slot {
 };
 
 #define RAWPMU_TIMER_HISTORY 4
-/* Each is more than one step of the coarsest TSC, and less than a sibling takes. */
-#define RAWPMU_CHAIN_TOLERANCE 1.006
-#define RAWPMU_NOPS_TOLERANCE 1.025
+/* How far controls on a quiet core differ, apart from the steps of the TSC. */
+#define RAWPMU_CONTROL_TOLERANCE 0.006
+/* The TSC of some CPUs moves only every 10 ns. */
+#define RAWPMU_COARSEST_TSC_STEP 50
 
 /* What the controls of one part have shown of the machine. */
 struct rawpmu_timer_watch {
 	/*
 	 * What the NOPs take on a core of their own, as a share of the chain. It is
-	 * the least that has repeated, or 0. No more than `most_nops` is believed.
+	 * the least that has repeated, or 0. It must lie between the two limits.
 	 */
-	double quiet_nops, most_nops;
+	double quiet_nops, least_nops, most_nops;
+	uint64_t tsc_step; /* the least that two readings have differed by */
 	/* Of the chains that followed a quiet control: their time, and how many were delayed. */
 	uint64_t watched_ticks, hiccups[RAWPMU_HICCUP_SIZES];
 	uint64_t hiccup_ticks[RAWPMU_HICCUP_SIZES];
@@ -46,14 +48,32 @@ static inline double rawpmu_nops_share(struct rawpmu_control control)
 	return (double)control.nops / (double)control.chain;
 }
 
+/* The factor by which a reading of about `ticks` may be off on a quiet core. */
+static inline double
+rawpmu_timer_tolerance(const struct rawpmu_timer_watch *watch, uint64_t ticks)
+{
+	return 1 + RAWPMU_CONTROL_TOLERANCE +
+	       1.5 * (double)watch->tsc_step / (double)ticks;
+}
+
 /* NOPs that seem too fast mean that the chain was slowed. */
 static inline bool rawpmu_timer_is_quiet(const struct rawpmu_timer_watch *watch,
 					 struct rawpmu_control control)
 {
+	const double tolerance = rawpmu_timer_tolerance(watch, control.nops);
 	const double share = rawpmu_nops_share(control);
 
-	return share <= watch->quiet_nops * RAWPMU_NOPS_TOLERANCE &&
-	       share * RAWPMU_NOPS_TOLERANCE >= watch->quiet_nops;
+	return share <= watch->quiet_nops * tolerance &&
+	       share * tolerance >= watch->quiet_nops;
+}
+
+/* A sibling this light does not slow most code, though it may hold up loads and stores. */
+static inline bool
+rawpmu_timer_is_nearly_quiet(const struct rawpmu_timer_watch *watch,
+			     struct rawpmu_control control)
+{
+	return rawpmu_nops_share(control) <=
+	       1.05 * (watch->quiet_nops ?: watch->most_nops);
 }
 
 /*
@@ -77,11 +97,14 @@ static inline void rawpmu_timer_learn(struct rawpmu_timer_watch *watch)
 	for (int i = 0; i < RAWPMU_TIMER_HISTORY; i++)
 		if (!all.chain ||
 		    (double)watch->history[i].chain >
-			    RAWPMU_CHAIN_TOLERANCE * (double)all.chain ||
-		    (double)watch->history[i].nops * RAWPMU_NOPS_TOLERANCE <
+			    rawpmu_timer_tolerance(watch, all.chain) *
+				    (double)all.chain ||
+		    (double)watch->history[i].nops *
+				    rawpmu_timer_tolerance(watch, all.nops) <
 			    (double)all.nops)
 			return;
-	if (rawpmu_nops_share(all) < (watch->quiet_nops ?: watch->most_nops))
+	if (rawpmu_nops_share(all) > watch->least_nops &&
+	    rawpmu_nops_share(all) < (watch->quiet_nops ?: watch->most_nops))
 		watch->quiet_nops = rawpmu_nops_share(all);
 }
 
@@ -91,7 +114,12 @@ rawpmu_timer_watch(struct rawpmu_timer_watch *watch, struct rawpmu_control now)
 {
 	const struct rawpmu_control before =
 		watch->history[0].chain ? watch->history[0] : now;
+	const uint64_t gap =
+		MAX(now.nops, before.nops) - MIN(now.nops, before.nops);
 
+	/* A step that is no whole number of ticks leaves gaps of 1 or 2. */
+	if (gap > 2)
+		watch->tsc_step = MIN(watch->tsc_step, gap);
 	if (rawpmu_timer_is_quiet(watch, before)) {
 		watch->watched_ticks += before.chain;
 		for (int i = 0; i < RAWPMU_HICCUP_SIZES; i++)

@@ -18,6 +18,7 @@
 #define SLACK_SHARE 0.03
 /* On a core that stays shared, only a gross difference can be believed. */
 #define NOISY_SLACK_SHARE 2.0
+#define TRIES 3
 #define PILOT_SAMPLES 16
 #define PILOT_PATIENCE_MS 40
 
@@ -58,23 +59,37 @@ static enum rawpmu_status try_copies(struct rawpmu_sampler *sampler,
 	return RAWPMU_OK;
 }
 
+static bool cost_the_same(const struct rawpmu_sampler *sampler, double few,
+			  double as_many_of_more)
+{
+	const bool noisy = sampler->job->request.timer &&
+			   !sampler->patience_ticks;
+
+	return as_many_of_more <=
+	       few * (1 + (noisy ? NOISY_SLACK_SHARE : SLACK_SHARE)) +
+		       SLACK_CYCLES;
+}
+
 static enum rawpmu_status run_pilot(struct rawpmu_sampler *sampler,
 				    uint32_t many, struct rawpmu_error *error)
 {
 	const uint32_t few = sampler->unroll;
-	double of_few, of_many = NAN, slack = SLACK_SHARE;
-	enum rawpmu_status status;
+	enum rawpmu_status status = RAWPMU_OK;
+	double of_few, of_many;
 
-	if (try_copies(sampler, &of_few, error))
-		return error->status;
-	if (!(of_few < ENOUGH_CYCLES))
-		return RAWPMU_OK;
-	sampler->unroll = many;
-	status = try_copies(sampler, &of_many, error);
-	if (sampler->job->request.timer && !sampler->patience_ticks)
-		slack = NOISY_SLACK_SHARE;
-	if (!(of_many * few / many <= of_few * (1 + slack) + SLACK_CYCLES))
+	/* A burst of noise may spoil one try. */
+	for (int try = 0; try < TRIES && !status; try++) {
+		if (try_copies(sampler, &of_few, error))
+			return error->status;
+		if (!(of_few < ENOUGH_CYCLES))
+			break;
+		sampler->unroll = many;
+		status = try_copies(sampler, &of_many, error);
+		if (!status &&
+		    cost_the_same(sampler, of_few, of_many * few / many))
+			break;
 		sampler->unroll = few;
+	}
 	/* Code that fails only with more copies is measured with fewer. */
 	return status == RAWPMU_FAILED ? status : RAWPMU_OK;
 }

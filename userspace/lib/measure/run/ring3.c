@@ -11,6 +11,7 @@
 #define BATCH_US 100
 /* The timer judges a batch by its two ends, so they must be close. */
 #define TIMER_BATCH_US 20
+#define LAST_PATIENCE_MS 60
 
 static bool has_xsave(void)
 {
@@ -100,6 +101,8 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 	memory->order = (struct runner_order){
 		.sample_size = sampler->run.sample_size,
 		.cpu = cpu->cpu,
+		.last_patience_ticks =
+			(uint64_t)cpu->tsc_khz * LAST_PATIENCE_MS,
 		.timer = sampler->job->request.timer,
 		.slots_used = sampler->run.capacity * sampler->run.sample_size,
 		.text_used = text.used,

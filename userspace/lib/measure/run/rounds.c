@@ -22,7 +22,7 @@
 #define USUAL_WARMUP 10
 /* With --warmup N, after another routine has had the caches and the predictors. */
 #define REWARM_SAMPLES 2
-#define PATIENCE_MS 250
+#define PATIENCE_MS 230
 
 static uint32_t samples_a_launch(const struct rawpmu_job *job)
 {

@@ -177,6 +177,15 @@ static void run_batch(struct runner_order *order)
 	order->taken += taken;
 }
 
+static bool is_good_enough(const struct runner_order *order,
+			   struct rawpmu_control control)
+{
+	if (order->patience_ticks > order->last_patience_ticks)
+		return rawpmu_timer_is_quiet(&order->watch, control);
+	return !order->patience_ticks ||
+	       rawpmu_timer_is_nearly_quiet(&order->watch, control);
+}
+
 static void run_timed_batch(struct runner_order *order)
 {
 	const uint32_t first = order->taken;
@@ -185,8 +194,7 @@ static void run_timed_batch(struct runner_order *order)
 
 	run_batch(order);
 	both = rawpmu_timer_watch(&order->watch, rawpmu_control_read());
-	if (order->patience_ticks &&
-	    !rawpmu_timer_is_quiet(&order->watch, both)) {
+	if (!is_good_enough(order, both)) {
 		const uint64_t spent = __rdtsc() - start;
 
 		order->patience_ticks -= MIN(spent, order->patience_ticks);

@@ -36,6 +36,7 @@ struct runner_order {
 	/* The timer takes a disturbed batch again, until its patience is spent. */
 	bool timer;
 	uint64_t patience_ticks;
+	uint64_t last_patience_ticks; /* with only this much left, it asks for less */
 	struct rawpmu_timer_watch watch;
 	/* With a count of 0 a new pass begins, with this much of the memory. */
 	uint32_t slots_used, text_used;
