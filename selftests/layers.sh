@@ -11,7 +11,7 @@ table=$1
 shift
 
 # Prints each violation to standard error, and each include as a pair for tsort.
-read -r -d '' program <<-'END' || true
+read -r -d '' program <<-'AWK' || true
 	function parent(path) { return sub(/\/[^\/]*$/, "", path) ? path : "" }
 	function stem(path) { sub(/\.[^.\/]*$/, "", path); return path }
 	function complain(text) { print text >"/dev/stderr"; failed = 1 }
@@ -65,6 +65,6 @@ read -r -d '' program <<-'END' || true
 		print stem(FILENAME), stem(target)
 	}
 	END { exit failed }
-END
+AWK
 
 awk "$program" "$table" "$@" | tsort >/dev/null
