@@ -15,16 +15,16 @@ PMU_TEST(the_table_is_aligned_and_shows_the_clock)
 {
 	static const char intel[] =
 		"event         counter   min  median  +-95%  mean   p99  p99.9   max\n"
-		"instructions  fixed0   2.00    2.00   0.00  2.00   2.00  2.00\n"
-		"cycles        fixed1   2.00    2.00   0.00  2.00   2.00  2.00\n"
-		"branches      pmc0     0.00    0.00   0.00  0.00   0.00  0.00\n"
-		"r82d0         pmc1     0.00    0.00   0.00  0.00   0.00  0.00\n";
+		"instructions  fixed0   2.00    2.00   0.00  2.00  2.00   2.00  2.00\n"
+		"cycles        fixed1   2.00    2.00   0.00  2.00  2.00   2.00  2.00\n"
+		"branches      pmc0     0.00    0.00   0.00  0.00  0.00   0.00  0.00\n"
+		"r82d0         pmc1     0.00    0.00   0.00  0.00  0.00   0.00  0.00\n";
 	static const char amd[] =
 		"event         counter   min  median  +-95%  mean   p99  p99.9   max\n"
-		"instructions  pmc0     2.00    2.00   0.00  2.00   2.00  2.00\n"
-		"cycles        pmc1     2.00    2.00   0.00  2.00   2.00  2.00\n"
-		"branches      pmc2     0.00    0.00   0.00  0.00   0.00  0.00\n"
-		"r0229         pmc3     0.00    0.00   0.00  0.00   0.00  0.00\n";
+		"instructions  pmc0     2.00    2.00   0.00  2.00  2.00   2.00  2.00\n"
+		"cycles        pmc1     2.00    2.00   0.00  2.00  2.00   2.00  2.00\n"
+		"branches      pmc2     0.00    0.00   0.00  0.00  0.00   0.00  0.00\n"
+		"r0229         pmc3     0.00    0.00   0.00  0.00  0.00   0.00  0.00\n";
 	const char *table = is_amd() ? amd : intel;
 	struct process run = tool("run", "--asm", TWO_ADDS, "-e",
 				  is_amd() ?
