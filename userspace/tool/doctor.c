@@ -17,7 +17,7 @@ static enum rawpmu_status doctor_main(struct arguments *args,
 		if (report.checks[i].status == CHECK_STOP)
 			return rawpmu_fail(
 				error,
-				"nothing can be measured until each check marked 'stop' is fixed");
+				"only --timer can measure until each check marked 'stop' is fixed");
 	return RAWPMU_OK;
 }
 
@@ -30,7 +30,7 @@ const struct command command_doctor = {
 		"Usage: rawpmu doctor [OPTION]...\n"
 		"Find what stops a measurement or adds noise to it, and say how to fix it.\n"
 		"It changes nothing, and works without the module.\n",
-	.epilogue = "The exit status is 1 if nothing can be measured.\n"
+	.epilogue = "The exit status is 1 if no events can be counted.\n"
 		    "\n"
 		    "Example:\n"
 		    "  sudo rawpmu doctor --cpu 3\n",

@@ -26,8 +26,8 @@ const struct command command_run = {
 		"  or:  rawpmu run --probe NAME [OPTION]...\n"
 		"Run code many times, and count events for one copy or call of it.\n",
 	.epilogue =
-		"In a snippet, R14, RDI, RSI, RBP and RSP each point to the middle of their own\n"
-		"1 MiB, and all other registers start at zero.\n"
+		"In a snippet, R14, RDI, RSI, RBP and RSP each point into memory of their own,\n"
+		"with 512 KiB on both sides. All other registers start at zero.\n"
 		"\n"
 		"Example: the latency of a load\n"
 		"  rawpmu run --init 'mov [r14], r14' --asm 'mov r14, [r14]' -e cycles\n",

@@ -5,7 +5,7 @@
 
 #define LEAST_NANOSECONDS 100e3
 #define BODY_PRECISION 0.02
-/* The TSC is read outside the window, so that must be a small part. */
+/* Ticks include some code outside the window, which must be a small part of them. */
 #define TICKS_AN_OVERHEAD 10
 
 struct rawpmu_clock rawpmu_clock_start(const struct rawpmu_result *result,

@@ -122,7 +122,7 @@ static bool only_keeps_time(const struct rawpmu_part *part,
 				CODE_INTEL_CYCLES);
 }
 
-/* Where a sum and one of its kinds move alike, the kind says more. */
+/* Where a total such as .any and one of its sub-events move alike, the sub-event is the better lead. */
 static double weight_of(const char *name)
 {
 	const char *kind = strchr(name, '.');
@@ -222,7 +222,7 @@ void rawpmu_contrast(const struct rawpmu_result *result,
 	}
 	if (work_differs(&sides, work, kernel_ran)) {
 		finding->causes |= RAWPMU_CAUSE_WORK;
-		/* The extra instructions may be dearer ones, but not by far. */
+		/* The extra instructions may be slower ones, but not four times as slow. */
 		explained |= !(growth(work.means, 1) < slower / 4);
 	}
 	if (fabs(growth(finding->ghz, 0)) >= CLOCK_SHARE) {

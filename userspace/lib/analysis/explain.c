@@ -89,7 +89,7 @@ static enum rawpmu_side side_of(const struct rawpmu_shape *shape,
 						   RAWPMU_SIDE_NEITHER;
 }
 
-/* False unless both sides get a sample. */
+/* Sorts the picks into fast and slow. Returns false if either side stays empty. */
 static bool take_sides(struct study *study, const struct rawpmu_shape *shape,
 		       bool of_launches)
 {
@@ -143,7 +143,7 @@ static struct rawpmu_finding find_at(struct study *study,
 	return finding;
 }
 
-/* Exact levels look like a counter's steps, unless the work differs too. */
+/* Two exact levels of cycles pass for a counter's steps, so they are groups only if the instructions differ too. */
 static struct rawpmu_finding find(struct study *study,
 				  struct rawpmu_finding blank,
 				  struct rawpmu_scale scale)

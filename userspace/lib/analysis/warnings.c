@@ -106,7 +106,7 @@ static enum rawpmu_status warn_of_noise(struct rawpmu_result *result,
 		for (size_t i = 0; i < result->part_count; i++)
 			found |= rawpmu_settings_have(result->parts[i].settings,
 						      noise);
-		/* Its page faults reach only processes. */
+		/* NUMA balancing's page faults hit only code at ring 3. */
 		if (found && (noise != RAWPMU_NOISE_NUMA || result->ring))
 			length += snprintf(list + length, sizeof(list) - length,
 					   "%s%s", length ? ", " : "",

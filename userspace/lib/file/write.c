@@ -12,7 +12,7 @@
 
 #define CHUNK 4096
 
-/* A column as it will be stored: each value less `base`, in `width` bytes. */
+/* A column as it will be stored: each value minus `base`, in `width` bytes. */
 struct packing {
 	struct rawpmu_column from;
 	size_t count, width;

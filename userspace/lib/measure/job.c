@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The time in which the PMU is ours: all that is changed, and changed back. */
+/* Claims the PMU and changes settings for the length of a measurement, then restores them. */
 #include "job.h"
 
 #include "lib/base/error.h"

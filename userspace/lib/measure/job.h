@@ -69,7 +69,7 @@ enum rawpmu_status rawpmu_virtual_warn_of_zeros(struct rawpmu_result *result,
 						const struct rawpmu_part *part,
 						struct rawpmu_error *error);
 
-/* job.c: calls `work` with the PMU claimed and the switches thrown. */
+/* job.c: calls `work` with the PMU claimed, unless the timer is used, and the switches set. */
 typedef enum rawpmu_status rawpmu_work_fn(struct rawpmu_job *job, void *context,
 					  struct rawpmu_error *error);
 enum rawpmu_status rawpmu_job_run(struct rawpmu_job *job, rawpmu_work_fn *work,

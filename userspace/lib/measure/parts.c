@@ -100,7 +100,7 @@ enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
 
 	if (!more)
 		return RAWPMU_OK;
-	/* malloc() would promise it, and the OOM killer come. */
+	/* With overcommit, malloc() would succeed and the OOM killer strike later. */
 	job->bytes_reserved += more * series->sample_size;
 	if (job->bytes_reserved < memory / 4 * 3)
 		samples = reallocarray(series->samples, series->count + more,

@@ -17,7 +17,7 @@ enum rawpmu_cause {
 	RAWPMU_CAUSE_MACHINE = 1 << 5, /* in place of all others */
 };
 
-/* Means of a whole sample, less the empty window. NaN where unknown. */
+/* Means of a whole sample, minus the empty window. NaN where unknown. */
 struct rawpmu_pair {
 	double fast, slow;
 };
@@ -34,7 +34,7 @@ struct rawpmu_finding {
 	bool of_launches;
 	unsigned int pass;
 	unsigned int common_event; /* enum rawpmu_common_event: what was judged */
-	/* Of that common event, less the empty window. */
+	/* Of that common event, minus the empty window. */
 	double p10, median, p90, max;
 
 	/* The rest is for a verdict past "steady". */

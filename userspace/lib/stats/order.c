@@ -13,7 +13,7 @@ struct range {
 	size_t below;
 };
 
-/* Exact counts are usual, and whole words are the cheapest look at them. */
+/* Most counts never vary, and comparing whole words is the cheapest way to see that. */
 static bool has_equal_words(const struct rawpmu_values *values)
 {
 	const struct rawpmu_column column = values->column;

@@ -56,7 +56,7 @@ rawpmu_series_at(const struct rawpmu_series *series, size_t index)
 struct rawpmu_column rawpmu_series_column(const struct rawpmu_series *series,
 					  unsigned int field);
 
-/* A sample can be void for several reasons at once. A noted one is not void. */
+/* A sample can be void for several reasons at once. An interrupted or noisy one is valid. */
 struct rawpmu_disturbances {
 	uint64_t voided, nmi, smi, tampered, migrated, shared, noted, noisy;
 };
@@ -65,7 +65,7 @@ struct rawpmu_disturbances {
 size_t rawpmu_series_tally(const struct rawpmu_series *series,
 			   struct rawpmu_disturbances *disturbances);
 
-/* One field of the samples from `first` up to `end`, less the void ones. */
+/* One field of the samples from `first` up to `end`, without the void ones. */
 struct rawpmu_values {
 	const struct rawpmu_series *series;
 	struct rawpmu_column column, flags;

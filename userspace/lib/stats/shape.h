@@ -18,11 +18,11 @@ enum rawpmu_verdict {
 	RAWPMU_VERDICT_GROUPS,
 };
 
-/* What is worth a mention. */
+/* Decides which differences are large enough to report. */
 struct rawpmu_scale {
 	double overhead; /* part of every value, and not of the code */
-	double noise; /* a difference up to this never is */
-	double width; /* a spread or a tail is, from this share of the median */
+	double noise; /* a difference up to this is never reported */
+	double width; /* a spread or a tail is reported from this share of the median */
 	/* The machine by itself delays these shares of the values; by ascending size. */
 	struct rawpmu_delay {
 		double up_to, share;

@@ -109,7 +109,7 @@ struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
 	};
 }
 
-/* A median is one of the counts, so an end between two moves to the outer. */
+/* A median is one of the counts, so a bound between two counts moves out to the next. */
 static struct rawpmu_bounds reach_counts(const struct rawpmu_values *view,
 					 struct rawpmu_bounds raw)
 {

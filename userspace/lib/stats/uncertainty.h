@@ -17,7 +17,7 @@ unsigned int rawpmu_blocks_in(size_t samples);
 struct rawpmu_values rawpmu_block_of(const struct rawpmu_values *whole,
 				     size_t block, size_t blocks);
 
-/* Each unit's median is taken less that of the same unit of the baseline. */
+/* A unit is a launch or a block. Its value is its median minus the baseline's in the same unit. */
 struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
 				    const struct rawpmu_values *baseline,
 				    double baseline_median);
@@ -26,7 +26,7 @@ struct rawpmu_bounds {
 	double low, high;
 };
 
-/* The 95% interval of `median`, which is the body's less the baseline's. */
+/* The 95% interval of `median`, which is the body's minus the baseline's. */
 struct rawpmu_bounds rawpmu_median_bounds(const struct rawpmu_values *body,
 					  double baseline_median, double median,
 					  const struct rawpmu_units *units);

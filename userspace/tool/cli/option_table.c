@@ -49,15 +49,15 @@ const struct option_row option_table[] = {
 	{ "ring", 0, "0|3", NUMBER(request.ring), {
 		FOR(CMD_RUN, "run in the kernel (0, the default), or in a child process, which has libc (3)") } },
 	{ "unroll", 0, "N", NUMBER(request.unroll), {
-		FOR(CMD_RUN, "copies or calls in each sample (default: 100 for a snippet with no partner, otherwise 1)") } },
+		FOR(CMD_RUN, "copies or calls in each sample (default: 100 to 1000 for a snippet with no partner, otherwise 1)") } },
 	{ "loop", 0, "N", NUMBER(request.loop), {
 		FOR(CMD_RUN, "repeat the copies N times, with R15 as the loop counter") } },
 	{ "samples", 'n', "N", NUMBER(request.samples), {
-		FOR(CMD_RUN, "samples in each launch (default: 1000)"),
+		FOR(CMD_RUN, "samples in all, or with --launches in each (default: 1000)"),
 		FOR(CMD_RECORD, "keep at most N samples of each region in a launch (default: 100000)"),
 		FOR(CMD_STAT, "run the command N times (default: 1)") } },
 	{ "launches", 0, "N", NUMBER(request.launches), {
-		FOR(CMD_RUN, "at ring 3, start a new process N times (default: 1)"),
+		FOR(CMD_RUN, "at ring 3, start a new process N times (default: up to 8, which share the samples)"),
 		FOR(CMD_RECORD, "run the program N times (default: 1)") } },
 	{ "warmup", 0, "N", NUMBER(request.warmup), {
 		FOR(CMD_RUN, "samples to discard first (default: until the clock is steady, for at most 1 s)") } },

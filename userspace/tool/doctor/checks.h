@@ -10,7 +10,7 @@
 enum check_status {
 	CHECK_OK,
 	CHECK_NOTE, /* adds noise, or rules out some kinds of run */
-	CHECK_STOP, /* nothing can be measured */
+	CHECK_STOP, /* no events can be counted */
 };
 
 struct doctor_check {

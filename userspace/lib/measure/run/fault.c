@@ -74,7 +74,7 @@ static void describe_place(const struct rawpmu_accident *accident,
 		snprintf(text, PHRASE_SIZE, "%s",
 			 fault->ip || !accident->timeout_ms ?
 				 "after a jump or return out of the code" :
-				 "at a place that it would not tell");
+				 "at an unknown address");
 	}
 }
 

@@ -9,7 +9,7 @@
 #include "lib/base/error.h"
 #include "lib/device/device.h"
 
-/* Staying there between calls keeps the CPU awake and its clock up. */
+/* Staying on the measured CPU between calls keeps the CPU awake and its clock up. */
 static enum rawpmu_status launch(struct rawpmu_sampler *sampler,
 				 struct rawpmu_error *error)
 {

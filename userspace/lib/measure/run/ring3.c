@@ -111,7 +111,7 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 				       RAWPMU_RUNNER_SETUP_MS, error);
 }
 
-/* The counters stop after each turn, since only that tells of tampering. */
+/* The counters are stopped after each call, because only STOP reports tampering. */
 static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 				 struct rawpmu_sampling *sampling,
 				 struct rawpmu_error *error)

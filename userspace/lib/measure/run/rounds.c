@@ -155,7 +155,7 @@ static enum rawpmu_status run_pass(struct rawpmu_sampler *sampler,
 	return RAWPMU_OK;
 }
 
-/* All passes happen within each launch, so that they share its luck. */
+/* All passes happen within each launch, so that they share its addresses. */
 enum rawpmu_status rawpmu_rounds_run(struct rawpmu_sampler *sampler,
 				     struct rawpmu_error *error)
 {

@@ -17,7 +17,7 @@ extern const char rawpmu_runner_program[];
 extern const size_t rawpmu_runner_program_size;
 
 #define CRASH_REPORT_MS 1000
-/* Looks at its progress in one time-out. Counting them survives Ctrl-Z. */
+/* Progress is checked this often in one time-out. Unlike a deadline, a count survives Ctrl-Z. */
 #define LOOKS 4
 #define VECTOR_BREAKPOINT 3
 #define VECTORS_WITH_ERROR_CODE 0x227d00

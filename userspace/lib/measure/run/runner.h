@@ -23,7 +23,7 @@ struct rawpmu_runner {
 enum rawpmu_status rawpmu_runner_start(struct rawpmu_runner *runner,
 				       const struct rawpmu_sampler *sampler,
 				       struct rawpmu_error *error);
-/* Has it obey the order in its memory. If it dies or hangs, this says how. */
+/* Lets the runner carry out the order in its memory. Fails if it dies or hangs. */
 enum rawpmu_status rawpmu_runner_take_turn(struct rawpmu_runner *runner,
 					   const struct rawpmu_build *build,
 					   uint32_t routine,

@@ -25,7 +25,7 @@ struct rawpmu_sampler {
 	struct rawpmu_timer_watch watch;
 };
 
-/* The module's PREPARE and SAMPLE, or their likeness in a child process. */
+/* The module's PREPARE and SAMPLE, or the same steps in a child process. */
 struct rawpmu_engine {
 	enum rawpmu_status (*launch)(struct rawpmu_sampler *sampler,
 				     struct rawpmu_error *error);

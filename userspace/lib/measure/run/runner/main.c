@@ -32,7 +32,7 @@ static struct runner_memory *memory;
 static struct rawpmu_pace pace;
 static bool has_object;
 
-/* The measured code may have broken anything, so the sure part comes first. */
+/* The measured code may have broken anything, so what cannot fail is stored first. */
 static void report_crash(int signal_number, siginfo_t *info, void *context)
 {
 	const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -40,7 +40,7 @@ static void report_crash(int signal_number, siginfo_t *info, void *context)
 	Dl_info place;
 
 	__writeeflags(CLEAN_FLAGS);
-	/* One that was sent is no fault. The second time, it kills. */
+	/* A signal that a process sent is no fault. The handler is now reset, so raising it kills. */
 	if (signal_number != RUNNER_TIMEOUT_SIGNAL && info->si_code <= 0) {
 		raise(signal_number);
 		return;

@@ -22,7 +22,7 @@
 #define RUNNER_SLOTS_SIZE \
 	(4096 *           \
 	 (sizeof(struct rawpmu_sample) + RAWPMU_MAX_COUNTERS * sizeof(__u64)))
-/* Has it say where it is, and exit. */
+/* This signal makes the runner report where it is, and exit. */
 #define RUNNER_TIMEOUT_SIGNAL SIGRTMAX
 
 /* As struct rawpmu_sampling. */
