@@ -231,11 +231,11 @@ static bool samples_differ(const struct rawpmu_profile *from,
 			   const double ratios[2], double shares[2])
 {
 	bool differ = shares_differ(from, to, ratios, shares);
+	double unused[2];
 
 	for (int i = 0; differ && ratios[0] != ratios[1] && i < 2; i++)
-		differ = shares_differ(from, to,
-				       (double[]){ ratios[i], ratios[i] },
-				       (double[2]){});
+		differ = shares_differ(
+			from, to, (double[]){ ratios[i], ratios[i] }, unused);
 	return differ;
 }
 
