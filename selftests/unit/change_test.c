@@ -130,9 +130,6 @@ TEST(the_same_code_seldom_gets_any_claim)
 		}
 		TH_LOG("%s: %d of %d, %d by the median", cases[i].name, claims,
 		       PAIRS, of_median);
-		/* The median's margin takes launches to be independent. */
-		if (cases[i].world.busy_spell)
-			claims -= of_median;
 		EXPECT_LE(claims, PAIRS / 20);
 	}
 }

@@ -97,9 +97,9 @@ struct rawpmu_units rawpmu_units_of(const struct rawpmu_values *body,
 		add_unit(&medians, &unit, &base, baseline_median);
 	}
 
-	/* Even blocks are not independent if the drift is slow enough. */
+	/* Neither blocks nor launches are independent if the drift is slow enough. */
 	variance = rawpmu_moments_variance(&medians) *
-		   (launches ? 1 : rawpmu_moments_drift(&medians));
+		   rawpmu_moments_drift(&medians);
 	return (struct rawpmu_units){
 		.count = (uint32_t)medians.count,
 		.are_launches = launches,
