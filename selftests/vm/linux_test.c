@@ -10,6 +10,7 @@
 #include "tool.h"
 
 #define MSR_SPEC_CTRL 0x48
+#define SPEC_CTRL_IBRS BIT(0)
 #define SPEC_CTRL_SSBD BIT(2)
 #define MSR_S_CET 0x6a2
 #define CET_ENDBR_ENABLE BIT(2)
@@ -108,7 +109,8 @@ TEST(linux_disables_store_bypass_on_request)
 		  !prctl(PR_SET_SPECULATION_CTRL, PR_SPEC_STORE_BYPASS,
 			 PR_SPEC_DISABLE, 0, 0));
 	if (has_control)
-		EXPECT_EQ(SPEC_CTRL_SSBD, msr_read(MSR_SPEC_CTRL));
+		EXPECT_EQ(SPEC_CTRL_SSBD,
+			  msr_read(MSR_SPEC_CTRL) & ~SPEC_CTRL_IBRS);
 }
 
 /* Returns perf's count of the event, or 0. Each CPU has a PMU of its own type. */

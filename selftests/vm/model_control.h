@@ -55,9 +55,42 @@
 #define MODEL_MSR_UNBACKED (MODEL_MSR_BASE + 0x18)
 
 /*
+ * Write-only: a seed of 32 bits turns the rough mode on, and 0 turns it off. It
+ * adds to MODEL_STALLS, as silicon would:
+ *
+ * - up to MODEL_JITTER cycles before each WRMSR and RDPMC;
+ * - up to two steps of the reference clock before each RDMSR, which gives the
+ *   window that follows a random phase;
+ * - once or twice MODEL_COLD_CYCLES for the code before any of these three, if
+ *   it has not run since the kernel last ran one of them with interrupts on, or
+ *   if 64 others have run since;
+ * - 3 cycles for each 256-bit instruction while the vector unit wakes up. It
+ *   falls asleep after MODEL_SLEEP_US without one. These times are the TSC's.
+ */
+#define MODEL_MSR_ROUGH (MODEL_MSR_BASE + 0x19)
+#define MODEL_JITTER 8
+#define MODEL_COLD_CYCLES 1000
+#define MODEL_SLEEP_US 680
+#define MODEL_LEAST_WAKING_US 8
+#define MODEL_MOST_WAKING_US 20
+
+/* Write-only: the step of the reference cycles, in place of MODEL_REF_CYCLES_PER_TICK. */
+#define MODEL_MSR_REF_STEP (MODEL_MSR_BASE + 0x1a)
+#define MODEL_MAX_REF_STEP 1000
+
+/* What a near indirect call or jump adds to MODEL_STALLS under IBRS or AutoIBRS. */
+#define MODEL_IBRS_CYCLES 30
+/*
+ * Read-only: how often IBRS was off when ring 0, with interrupts on, read an MSR
+ * of the PMU's. Under a kernel that uses IBRS, it grows only if a module has left it off.
+ */
+#define MODEL_MSR_IBRS_LAPSES (MODEL_MSR_BASE + 0x22)
+
+/*
  * Read-only: the writes that the PMU's registers have accepted. These are the
  * counters, selects, fixed and global controls, the extra MSRs, DEBUGCTL,
- * TSX_FORCE_ABORT, and the prefetch and speculation controls.
+ * TSX_FORCE_ABORT, and the prefetch and speculation controls. A write that
+ * changes only IBRS is left out.
  *
  * Write number n, from 0, is in the log until MODEL_LOG_SIZE more have followed.
  */
@@ -91,6 +124,7 @@ enum model_tally {
 	MODEL_RDMSRS,
 	MODEL_WRMSRS,
 	MODEL_SERIALISING, /* fences, and serialising instructions other than WRMSR */
+	MODEL_STALLS, /* cycles lost to IBRS, and in the rough mode */
 	MODEL_TALLIES
 };
 

@@ -24,6 +24,7 @@
 #define MERGE (SELECT_AMD_EVENT | SELECT_ENABLE)
 #define DEBUGCTL_VALID 0x3
 
+#define CPUID_21_EAX_AUTO_IBRS BIT(8)
 #define CPUID_21_EAX_PREFETCH_CONTROL BIT(13)
 #define CPUID_22_EAX_PERFMON_V2 BIT(0)
 
@@ -36,6 +37,8 @@ void amd_cpuid(const struct pmu_type *type, uint32_t leaf,
 		answer->ebx |= CPUID_8000_0008_EBX_AMD_SSBD;
 	if (leaf == 0x80000021 && type->valid_bits[PREFETCH_CONTROL])
 		answer->eax |= CPUID_21_EAX_PREFETCH_CONTROL;
+	if (leaf == 0x80000021 && type->auto_ibrs)
+		answer->eax |= CPUID_21_EAX_AUTO_IBRS;
 	if (leaf == 0x80000022 && type->version >= 2)
 		*answer = (struct cpuid_leaf){ .eax = CPUID_22_EAX_PERFMON_V2,
 					       .ebx = type->general };

@@ -41,6 +41,9 @@ enum msr_result control_read(struct model_cpu *cpu, uint32_t msr,
 	case MODEL_MSR_MISCOUNT:
 		*value = cpu->miscount;
 		break;
+	case MODEL_MSR_IBRS_LAPSES:
+		*value = cpu->ibrs_lapses;
+		break;
 	case MODEL_MSR_WRITES:
 		*value = cpu->writes;
 		break;
@@ -76,6 +79,14 @@ enum msr_result control_write(struct model_cpu *cpu, uint32_t msr,
 		return MSR_DONE;
 	case MODEL_MSR_UNBACKED:
 		cpu->unbacked = value;
+		return MSR_DONE;
+	case MODEL_MSR_ROUGH:
+		rough_seed(cpu, value);
+		return MSR_DONE;
+	case MODEL_MSR_REF_STEP:
+		if (!value || value > MODEL_MAX_REF_STEP)
+			return MSR_FAULT;
+		cpu->ref_step = value;
 		return MSR_DONE;
 	case MODEL_MSR_LACK:
 		cpu->lacked_msr = value;

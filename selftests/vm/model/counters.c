@@ -100,7 +100,7 @@ static struct setup general_setup(const struct model_cpu *cpu,
 		setup.per_tick = 1;
 		break;
 	case MODEL_EVENT_REF_CYCLES:
-		setup.per_tick = MODEL_REF_CYCLES_PER_TICK;
+		setup.per_tick = cpu->ref_step;
 		break;
 	case MODEL_EVENT_INSTRUCTIONS:
 		setup.per_tally[MODEL_INSTRUCTIONS] = 1;
@@ -138,7 +138,7 @@ static struct setup fixed_setup(const struct model_cpu *cpu, unsigned int index)
 		setup.per_cycle = 1;
 		break;
 	case FIXED_REF_CYCLES:
-		setup.per_tick = MODEL_REF_CYCLES_PER_TICK;
+		setup.per_tick = cpu->ref_step;
 		break;
 	case FIXED_SLOTS:
 		setup.per_cycle = MODEL_SLOTS_PER_CYCLE;
@@ -165,7 +165,8 @@ static struct setup counter_setup(const struct model_cpu *cpu,
 }
 
 /* What the counter would hold had it run since power-on. */
-static uint64_t total(const struct setup *setup, const uint64_t *tallies)
+static uint64_t total(const struct model_cpu *cpu, const struct setup *setup,
+		      const uint64_t *tallies)
 {
 	uint64_t count = 0, cycles = 0;
 
@@ -174,7 +175,8 @@ static uint64_t total(const struct setup *setup, const uint64_t *tallies)
 		cycles += tallies[tally] * model_cycle_cost(tally);
 	}
 	return count + cycles * setup->per_cycle +
-	       cycles / MODEL_CYCLES_PER_TICK * setup->per_tick;
+	       cycles * MODEL_REF_CYCLES_PER_TICK / MODEL_CYCLES_PER_TICK /
+		       cpu->ref_step * setup->per_tick;
 }
 
 static uint64_t enabled_counters(const struct model_cpu *cpu)
@@ -195,8 +197,8 @@ static void advance(struct model_cpu *cpu, int ring, const uint64_t *from,
 
 		if (!setup.in_ring[ring])
 			continue;
-		value = cpu->counter[counter] + total(&setup, to) -
-			total(&setup, from);
+		value = cpu->counter[counter] + total(cpu, &setup, to) -
+			total(cpu, &setup, from);
 		cpu->counter[counter] = extract64(value, 0, cpu->type->width);
 		if (value == cpu->counter[counter])
 			continue;
@@ -253,7 +255,8 @@ uint64_t counters_instructions_to_interrupt(const struct model_cpu *cpu)
 
 		if (setup.interrupt &&
 		    (setup.in_ring[MODEL_KERNEL] || setup.in_ring[MODEL_USER]))
-			soonest = MIN(soonest, room / total(&setup, worst));
+			soonest =
+				MIN(soonest, room / total(cpu, &setup, worst));
 	}
 	return soonest;
 }

@@ -29,6 +29,7 @@ struct model_cpu *model_of(CPUX86State *env)
 	cpu->global_control = BIT_ULL(cpu->type->general) - 1;
 	cpu->due[INJECT_NMI] = MODEL_NEVER;
 	cpu->due[INJECT_SMI] = MODEL_NEVER;
+	cpu->ref_step = MODEL_REF_CYCLES_PER_TICK;
 	env->model = cpu;
 	return cpu;
 }
@@ -91,12 +92,15 @@ bool model_rdmsr(CPUX86State *env, uintptr_t host_pc)
 	enum msr_result result;
 	uint64_t value;
 
+	rough_charge(cpu, true);
 	counters_update(cpu);
 	result = register_read(cpu, msr, &value);
 	if (result == MSR_UNKNOWN)
 		result = control_read(cpu, msr, &value);
 	if (result == MSR_UNKNOWN)
 		result = ibt_read(cpu, msr, &value);
+	if (result == MSR_UNKNOWN)
+		result = ibrs_read(cpu, msr, &value);
 	if (!handled_or_fault(env, result, host_pc))
 		return false;
 	set_edx_eax(env, value);
@@ -110,12 +114,14 @@ bool model_wrmsr(CPUX86State *env, uintptr_t host_pc)
 	uint32_t msr = env->regs[R_ECX];
 	enum msr_result result;
 
+	rough_charge(cpu, false);
 	counters_update(cpu);
 	result = register_write(cpu, msr, value);
 	if (result == MSR_UNKNOWN)
 		result = control_write(cpu, msr, value);
 	if (result == MSR_UNKNOWN)
 		result = ibt_write(cpu, msr, value);
+	ibrs_note_write(cpu, msr, value);
 	if (!handled_or_fault(env, result, host_pc))
 		return false;
 	deadline_set(cpu);
@@ -127,6 +133,7 @@ void model_rdpmc(CPUX86State *env, uintptr_t host_pc)
 	struct model_cpu *cpu = model_of(env);
 	uint64_t value;
 
+	rough_charge(cpu, false);
 	counters_update(cpu);
 	if (!(cpu->type->amd ? amd_rdpmc : intel_rdpmc)(cpu, env->regs[R_ECX],
 							&value))

@@ -88,6 +88,8 @@ static void add_features(const struct pmu_type *type, struct cpuid_leaf *answer)
 		answer->edx |= CPUID_7_EDX_TSX_FORCE_ABORT;
 	if (type->valid_bits[SPECULATION_CONTROL])
 		answer->edx |= CPUID_7_0_EDX_SPEC_CTRL_SSBD;
+	if (ibrs_exists(type))
+		answer->edx |= CPUID_7_0_EDX_SPEC_CTRL;
 	if (type->core_type)
 		answer->edx |= CPUID_7_EDX_HYBRID;
 	if (type->ibt)

@@ -5,9 +5,11 @@ i386_softmmu_ss.add(files(
   'counters.c',
   'deadline.c',
   'hooks.c',
+  'ibrs.c',
   'ibt.c',
   'intel.c',
   'pmu_types.c',
   'registers.c',
+  'rough.c',
   'tally.c',
 ))

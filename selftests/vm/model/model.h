@@ -31,6 +31,7 @@
 #define FIXED_FIELD_BITS 4
 
 #define DEBUGCTL_FREEZE_IN_SMM BIT_ULL(14)
+#define SPEC_CTRL_IBRS BIT_ULL(0)
 #define STATUS_COUNTERS_FROZEN BIT_ULL(59)
 
 /* Registers that only hold a value. */
@@ -68,6 +69,7 @@ struct pmu_type {
 	bool full_width_writes;
 	bool smi_count;
 	bool ibt;
+	bool auto_ibrs;
 	uint64_t valid_bits[PLAIN_REGISTERS]; /* 0: the register is absent */
 	const struct restriction *restrictions; /* the first match wins */
 };
@@ -76,6 +78,17 @@ enum injection {
 	INJECT_NMI,
 	INJECT_SMI,
 	INJECTIONS
+};
+
+/* Times are in nanoseconds, and `retired` counts instructions. */
+struct rough {
+	GRand *random; /* NULL while the mode is off */
+	uint64_t time, retired; /* at the last charge */
+	uint64_t wide_instructions; /* since then */
+	uint64_t wide_time, wide_retired; /* at the last charge that had any */
+	uint64_t awake_time;
+	target_ulong warm[64];
+	unsigned int next_warm;
 };
 
 struct model_cpu {
@@ -89,6 +102,11 @@ struct model_cpu {
 	uint64_t debugctl;
 	uint64_t plain[PLAIN_REGISTERS];
 	uint64_t s_cet;
+	bool auto_ibrs;
+	uint64_t indirect_stall[MODEL_RINGS];
+	uint64_t ibrs_lapses;
+	unsigned int ref_step;
+	struct rough rough;
 
 	/* The tallies that the counters have seen. */
 	uint64_t counted[MODEL_RINGS][MODEL_TALLIES];
@@ -176,6 +194,15 @@ void control_log_write(struct model_cpu *cpu, uint32_t msr, uint64_t value,
 uint64_t retired_instructions(const struct model_cpu *cpu);
 void deadline_set(struct model_cpu *cpu);
 void raise_overflow_interrupt(struct model_cpu *cpu);
+
+/* rough.c */
+void rough_seed(struct model_cpu *cpu, uint32_t seed);
+void rough_charge(struct model_cpu *cpu, bool is_rdmsr);
+
+/* ibrs.c */
+bool ibrs_exists(const struct pmu_type *type);
+enum msr_result ibrs_read(struct model_cpu *cpu, uint32_t msr, uint64_t *value);
+void ibrs_note_write(struct model_cpu *cpu, uint32_t msr, uint64_t value);
 
 /* ibt.c */
 enum msr_result ibt_read(struct model_cpu *cpu, uint32_t msr, uint64_t *value);

@@ -109,7 +109,6 @@ static const struct restriction no_restrictions[] = { {} };
 	.valid_bits[LOAD_LATENCY] = 0xffff,				\
 	.valid_bits[PREFETCH_CONTROL] = (prefetchers)
 
-/* Without IBRS and STIBP, which would change Linux's other mitigations. */
 #define NO_STORE_BYPASS 0x4
 
 #define SINCE_HASWELL(offcore)						\
@@ -157,7 +156,8 @@ static const struct pmu_type pmu_types[] = {
 		.restrictions = haswell_restrictions,
 	}, {
 		.name = "skylake", .version = 4, .general = 4, .fixed_mask = 0x7,
-		SINCE_HASWELL(0x3fffff8fff),
+		SINCE_NEHALEM(0x3fffff8fff, 0xf),
+		.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS | SPEC_CTRL_IBRS,
 		.valid_bits[FRONTEND] = 0x7fff17,
 		.valid_bits[TSX_FORCE_ABORT] = 0x1,
 		.restrictions = skylake_restrictions,
@@ -179,7 +179,7 @@ static const struct pmu_type pmu_types[] = {
 	}, {
 		.name = "zen2", ZEN, .version = 1,
 	}, {
-		.name = "zen4", ZEN, .version = 2,
+		.name = "zen4", ZEN, .version = 2, .auto_ibrs = true,
 		.valid_bits[PREFETCH_CONTROL] = 0x2f,
 	},
 };

@@ -19,7 +19,18 @@ enum msr_result register_read(struct model_cpu *cpu, uint32_t msr,
 
 	if (result == MSR_DONE)
 		*value = reg.storage ? *reg.storage : reg.constant;
+	if (result == MSR_DONE && (cpu->env->eflags & IF_MASK))
+		cpu->ibrs_lapses += !cpu->indirect_stall[MODEL_KERNEL];
 	return result;
+}
+
+/* Linux makes one at each entry and exit, which would flood the log. */
+static bool is_ibrs_switch(const struct model_cpu *cpu,
+			   const struct pmu_register *reg, uint64_t value)
+{
+	return reg->storage == &cpu->plain[SPECULATION_CONTROL] &&
+	       (reg->valid_bits & SPEC_CTRL_IBRS) &&
+	       !((*reg->storage ^ value) & ~SPEC_CTRL_IBRS);
 }
 
 enum msr_result register_write(struct model_cpu *cpu, uint32_t msr,
@@ -32,7 +43,8 @@ enum msr_result register_write(struct model_cpu *cpu, uint32_t msr,
 		return result;
 	if (!reg.valid_bits || (value & ~reg.valid_bits))
 		return MSR_FAULT;
-	control_log_write(cpu, msr, value, value & reg.interrupt_bits);
+	if (!is_ibrs_switch(cpu, &reg, value))
+		control_log_write(cpu, msr, value, value & reg.interrupt_bits);
 
 	switch (reg.effect) {
 	case STORE_VALUE:

@@ -17,6 +17,10 @@
 #define BRANCH BIT(MODEL_BRANCHES)
 #define SERIALISING BIT(MODEL_SERIALISING)
 
+#define VEX_3_BYTES 0xc4
+#define VEX_2_BYTES 0xc5
+#define VEX_L 0x4
+
 /* Helpers that access memory for an instruction, by the start of their names. */
 static const struct {
 	const char *prefix;
@@ -147,6 +151,59 @@ static void gen_add(const struct model_insn *insn, enum model_tally tally,
 	tcg_temp_free_i64(value);
 }
 
+/* A VEX prefix with its L bit set. */
+static bool is_wide_vector(const struct model_insn *insn)
+{
+	target_ulong pc = insn->block->pc_next;
+	uint8_t first;
+
+	if (insn->opcode != -1)
+		return false;
+	first = translator_ldub(insn->env, insn->block, pc);
+	if (first != VEX_2_BYTES && first != VEX_3_BYTES)
+		return false;
+	pc += first == VEX_2_BYTES ? 1 : 2;
+	return translator_ldub(insn->env, insn->block, pc) & VEX_L;
+}
+
+/* All CPUs share the generated code, so it must look their state up. */
+static TCGv_ptr gen_model_pointer(void)
+{
+	TCGv_ptr model = tcg_temp_new_ptr();
+
+	tcg_gen_ld_ptr(model, cpu_env, offsetof(CPUX86State, model));
+	return model;
+}
+
+static void gen_count_wide_vector(void)
+{
+	size_t offset = offsetof(struct model_cpu, rough.wide_instructions);
+	TCGv_ptr model = gen_model_pointer();
+	TCGv_i64 value = tcg_temp_new_i64();
+
+	tcg_gen_ld_i64(value, model, offset);
+	tcg_gen_addi_i64(value, value, 1);
+	tcg_gen_st_i64(value, model, offset);
+	tcg_temp_free_i64(value);
+	tcg_temp_free_ptr(model);
+}
+
+static void gen_indirect_stall(int ring)
+{
+	size_t offset = offsetof(CPUX86State, model_tally[ring][MODEL_STALLS]);
+	TCGv_i64 stalls = tcg_temp_new_i64(), more = tcg_temp_new_i64();
+	TCGv_ptr model = gen_model_pointer();
+
+	tcg_gen_ld_i64(more, model,
+		       offsetof(struct model_cpu, indirect_stall[ring]));
+	tcg_gen_ld_i64(stalls, cpu_env, offset);
+	tcg_gen_add_i64(stalls, stalls, more);
+	tcg_gen_st_i64(stalls, cpu_env, offset);
+	tcg_temp_free_ptr(model);
+	tcg_temp_free_i64(more);
+	tcg_temp_free_i64(stalls);
+}
+
 /* QEMU splits wide accesses, so any number of its loads or stores makes one. */
 static void gen_accesses(const struct model_insn *insn)
 {
@@ -216,6 +273,11 @@ void model_gen_retire(struct model_insn *insn)
 	for (unsigned int bits = BIT(MODEL_INSTRUCTIONS) | classify(insn); bits;
 	     bits &= bits - 1)
 		gen_add(insn, ctz32(bits), 1);
+	if (is_wide_vector(insn))
+		gen_count_wide_vector();
+	if (is_near_indirect_branch(insn) &&
+	    ibrs_exists(model_of(insn->env)->type))
+		gen_indirect_stall(insn->ring);
 }
 
 void model_gen_iteration(struct model_insn *insn)
