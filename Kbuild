@@ -5,7 +5,7 @@ rawpmu-y := $(addprefix module/, device.o main.o sysfs.o)
 rawpmu-y += $(addprefix module/base/, access.o refusal.o stats.o)
 rawpmu-y += $(addprefix module/emit/, emit.o pace.o)
 rawpmu-y += $(addprefix module/guard/, arena.o arena_text.o guard.o \
-	guard_entry.o nmi.o timeout.o)
+	guard_entry.o ibrs.o nmi.o timeout.o)
 rawpmu-y += $(addprefix module/pmu/, amd.o claim.o counting.o intel.o \
 	intel_discover.o placeholder.o pmu.o prefetch.o write_watch.o)
 rawpmu-y += $(addprefix module/probe/, builtin.o harness.o registry.o)

@@ -115,6 +115,7 @@ FIELD(prepare, set, 48, 776);
 FIELD(prepare, routines, 824, 384);
 FIELD(prepare, image, 1208, 24);
 FIELD(prepare, partner, 1232, 16);
+FIELD(prepare, lifted, 1248, 4);
 
 ARGUMENT(room, RAWPMU_ROOM_MIN_SIZE);
 FIELD(room, head, 0, 16);

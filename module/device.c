@@ -47,7 +47,8 @@ static int info(struct file *file, struct rawpmu_head *head)
 		return err;
 	arg->features = RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_COUNT |
 			RAWPMU_FEATURE_IMAGE | RAWPMU_FEATURE_PROBES |
-			RAWPMU_FEATURE_PARTNER | RAWPMU_FEATURE_WARM;
+			RAWPMU_FEATURE_PARTNER | RAWPMU_FEATURE_WARM |
+			RAWPMU_FEATURE_LIFT_IBRS;
 	if (IS_ENABLED(CONFIG_TRACEPOINTS))
 		arg->features |= RAWPMU_FEATURE_WRITE_WATCH;
 	arg->arena_size = rawpmu_arena_size();
@@ -94,7 +95,7 @@ static const struct command commands[] = {
 	[_IOC_NR(RAWPMU_IOC_PREPARE)] = {
 		.size = sizeof(struct rawpmu_prepare),
 		.min_size = RAWPMU_PREPARE_MIN_SIZE,
-		.flags = RAWPMU_PREPARE_PROBES,
+		.flags = RAWPMU_PREPARE_PROBES | RAWPMU_PREPARE_LIFT_IBRS,
 		.permit = may_prepare,
 		.for_owner = rawpmu_run_prepare,
 	},

@@ -125,6 +125,7 @@ struct rawpmu_head {
 #define RAWPMU_FEATURE_PROBES (1U << 4)
 #define RAWPMU_FEATURE_PARTNER (1U << 5)
 #define RAWPMU_FEATURE_WARM (1U << 6) /* warm_us in struct rawpmu_sampling */
+#define RAWPMU_FEATURE_LIFT_IBRS (1U << 7) /* RAWPMU_PREPARE_LIFT_IBRS */
 
 #define RAWPMU_CPU_GATE (1U << 0) /* has a global control */
 #define RAWPMU_CPU_SMI_COUNT (1U << 1) /* without it, SMIs are unknown */
@@ -280,6 +281,17 @@ struct rawpmu_counter_set {
  * other fields are 0. Probes run unguarded.
  */
 #define RAWPMU_PREPARE_PROBES (1U << 0)
+/*
+ * For each batch of uploaded code, lift the mitigation, if any, that keeps
+ * indirect branches from being predicted at ring 0 only. Not for probes.
+ */
+#define RAWPMU_PREPARE_LIFT_IBRS (1U << 1)
+
+enum rawpmu_lifted {
+	RAWPMU_LIFTED_NOTHING = 0,
+	RAWPMU_LIFTED_IBRS = 1, /* bit 0 of IA32_SPEC_CTRL */
+	RAWPMU_LIFTED_AUTO_IBRS = 2, /* bit 21 of AMD's EFER */
+};
 
 enum rawpmu_window {
 	RAWPMU_WINDOW_DEFAULT = 0, /* gate; rdpmc under a hypervisor */
@@ -340,6 +352,10 @@ struct rawpmu_prepare {
 	struct rawpmu_routine routines[RAWPMU_MAX_ROUTINES];
 	struct rawpmu_image image;
 	struct rawpmu_partner partner; /* zeros unless a routine is partnered */
+
+	/* With RAWPMU_FEATURE_LIFT_IBRS. */
+	__u32 lifted; /* out: enum rawpmu_lifted */
+	__u32 reserved2;
 };
 
 /* ROOM: where an image goes. It needs the rights of PREPARE. */

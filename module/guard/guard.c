@@ -26,6 +26,7 @@
 #include "arena.h"
 #include "guard.h"
 #include "guard_layout.h"
+#include "ibrs.h"
 #include "nmi.h"
 
 /* Linux uses the first five of the seven interrupt stacks. */
@@ -49,6 +50,8 @@ struct rawpmu_guard {
 	struct rawpmu_progress *progress;
 	struct desc_ptr kernel_idt;
 	struct desc_ptr private_idt;
+	enum rawpmu_lifted lifted;
+	struct rawpmu_ibrs_switch ibrs;
 };
 
 #define ASSERT_OFFSET(field, offset) \
@@ -68,6 +71,9 @@ ASSERT_OFFSET(nmi_ip, GUARD_NMI_IP);
 ASSERT_OFFSET(progress, GUARD_PROGRESS);
 ASSERT_OFFSET(kernel_idt, GUARD_KERNEL_IDT);
 ASSERT_OFFSET(private_idt, GUARD_PRIVATE_IDT);
+ASSERT_OFFSET(ibrs.msr, GUARD_IBRS_MSR);
+ASSERT_OFFSET(ibrs.lifted, GUARD_IBRS_LIFTED);
+ASSERT_OFFSET(ibrs.restored, GUARD_IBRS_RESTORED);
 static_assert(offsetof(struct rawpmu_progress, phase) == PROGRESS_PHASE);
 static_assert(offsetof(struct rawpmu_progress, expired_phase) ==
 	      PROGRESS_EXPIRED_PHASE);
@@ -114,7 +120,8 @@ int rawpmu_guard_check_machine(struct rawpmu_head *head)
 }
 
 struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu,
-					 struct rawpmu_progress *progress)
+					 struct rawpmu_progress *progress,
+					 enum rawpmu_lifted lifted)
 {
 	struct page *page =
 		alloc_pages_node(cpu_to_node(cpu), GFP_KERNEL | __GFP_ZERO, 0);
@@ -124,6 +131,7 @@ struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu,
 		return NULL;
 	guard = page_address(page);
 	guard->progress = progress;
+	guard->lifted = lifted;
 	guard->private_idt.address = (unsigned long)private_idt;
 	guard->private_idt.size = sizeof(private_idt) - 1;
 	return guard;
@@ -189,6 +197,8 @@ static void enter(struct rawpmu_guard *guard, struct cpu_state *state)
 	/* SYSCALL would bypass the IDT. This makes it an invalid opcode. */
 	state->efer = rawpmu_msr_read(MSR_EFER);
 	rawpmu_msr_write(MSR_EFER, state->efer & ~EFER_SCE);
+	/* This may read EFER, so it comes after that write. */
+	guard->ibrs = rawpmu_ibrs_switch_of(guard->lifted);
 	/*
 	 * Turn IBT off, since snippets have no ENDBR at their indirect
 	 * branches' targets.

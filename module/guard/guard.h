@@ -30,7 +30,8 @@ void rawpmu_guard_init(void);
 int rawpmu_guard_check_machine(struct rawpmu_head *head);
 
 struct rawpmu_guard *rawpmu_guard_create(unsigned int cpu,
-					 struct rawpmu_progress *progress);
+					 struct rawpmu_progress *progress,
+					 enum rawpmu_lifted lifted);
 void rawpmu_guard_destroy(struct rawpmu_guard *guard);
 
 /*

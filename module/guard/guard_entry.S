@@ -19,6 +19,20 @@
 #define STACKED_FLAGS (PAGE_SIZE - 3 * 8)
 #define NMI_STACKED_IP (GUARD_NMI_STACK_TOP - 5 * 8)
 
+/*
+ * IBRS is off only under the private IDT, so that no handler of the kernel's
+ * runs without it: an NMI's entry code sets IBRS, but not AutoIBRS.
+ */
+.macro SWITCH_IBRS value
+	mov	GUARD_IBRS_MSR(%rbx), %ecx
+	test	%ecx, %ecx
+	jz	.Lswitched\@
+	mov	\value(%rbx), %eax
+	mov	\value + 4(%rbx), %edx
+	wrmsr
+.Lswitched\@:
+.endm
+
 	.text
 
 /*
@@ -38,6 +52,7 @@ SYM_FUNC_START(rawpmu_guard_call)
 	mov	%rdi, %rbx
 	mov	%rsp, GUARD_KERNEL_RSP(%rbx)
 	lidt	GUARD_PRIVATE_IDT(%rbx)
+	SWITCH_IBRS GUARD_IBRS_LIFTED
 	ANNOTATE_RETPOLINE_SAFE
 	call	*%rsi
 
@@ -58,7 +73,9 @@ SYM_FUNC_START(rawpmu_guard_call)
 	mov	GUARD_KERNEL_GS_BASE(%rbx), %eax
 	mov	GUARD_KERNEL_GS_BASE + 4(%rbx), %edx
 	wrmsr
-1:	lidt	GUARD_KERNEL_IDT(%rbx)
+	/* It is the write that keeps earlier branches from steering later ones. */
+1:	SWITCH_IBRS GUARD_IBRS_RESTORED
+	lidt	GUARD_KERNEL_IDT(%rbx)
 	add	$8, %rsp
 	pop	%r15
 	pop	%r14

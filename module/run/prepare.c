@@ -43,6 +43,7 @@ static int check_request(struct rawpmu_prepare *arg)
 	    !rawpmu_in_range(head, &arg->routine_count, 1,
 			     RAWPMU_MAX_ROUTINES) ||
 	    !rawpmu_is_zero(head, &arg->reserved, sizeof(arg->reserved)) ||
+	    !rawpmu_is_zero(head, &arg->reserved2, sizeof(arg->reserved2)) ||
 	    !rawpmu_is_zero(head, arg->routines + count,
 			    (RAWPMU_MAX_ROUTINES - count) *
 				    sizeof(*arg->routines)))
@@ -112,6 +113,9 @@ static int select_probes(struct rawpmu_prepare *arg)
 	unsigned int i;
 	int err = 0;
 
+	/* Probes are kernel code, and may run under lockdown. */
+	if (arg->head.flags & RAWPMU_PREPARE_LIFT_IBRS)
+		return rawpmu_refuse_invalid(&arg->head, &arg->head.flags);
 	if (!rawpmu_is_zero(&arg->head, &arg->image, sizeof(arg->image)) ||
 	    !rawpmu_is_zero(&arg->head, &arg->partner, sizeof(arg->partner)))
 		return -EINVAL;
@@ -163,6 +167,7 @@ int rawpmu_run_prepare(struct rawpmu_head *head)
 	if (err)
 		goto err_discard;
 	run.routine_count = arg->routine_count;
+	arg->lifted = run.lifted;
 	rawpmu_stat_add(RAWPMU_STAT_RUNS, 1);
 	return 0;
 

@@ -22,6 +22,7 @@ struct rawpmu_run {
 
 	/* The rest is used only for uploaded code. */
 	struct rawpmu_layout layouts[RAWPMU_MAX_ROUTINES];
+	enum rawpmu_lifted lifted;
 	void *areas[RAWPMU_AREAS];
 	u32 partnered_routines; /* a bit for each routine */
 	struct rawpmu_layout partner_layout;

@@ -11,6 +11,7 @@
 #include "../base/refusal.h"
 #include "../emit/area_layout.h"
 #include "../guard/arena.h"
+#include "../guard/ibrs.h"
 #include "../pmu/pmu.h"
 #include "areas.h"
 #include "image.h"
@@ -151,8 +152,8 @@ static int set_up_run_cpu(const struct rawpmu_run *run,
 	for (i = 0; i < RAWPMU_AREAS; i++)
 		run_cpu->frame.areas[i] =
 			(unsigned long)run->areas[i] + rawpmu_area_pointer(i);
-	run_cpu->guard =
-		rawpmu_guard_create(run_cpu->cpu, &run_cpu->timeout.progress);
+	run_cpu->guard = rawpmu_guard_create(
+		run_cpu->cpu, &run_cpu->timeout.progress, run->lifted);
 	return run_cpu->guard ? 0 : -ENOMEM;
 }
 
@@ -193,6 +194,8 @@ int rawpmu_upload(struct rawpmu_run *run, struct rawpmu_prepare *arg)
 	err = fill_arena(run, arg);
 	if (err)
 		return err;
+	if (arg->head.flags & RAWPMU_PREPARE_LIFT_IBRS)
+		run->lifted = rawpmu_ibrs_in_use();
 	add_taint(TAINT_USER, LOCKDEP_STILL_OK);
 	return allocate_memory(run);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Unrecorded samples: by count, and by time inside each batch. */
+#include <stddef.h>
 #include <string.h>
 #include <x86intrin.h>
 

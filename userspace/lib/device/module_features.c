@@ -13,6 +13,7 @@ static const struct feature {
 	{ RAWPMU_FEATURE_PROBES, "call probes" },
 	{ RAWPMU_FEATURE_PARTNER, "run a partner" },
 	{ RAWPMU_FEATURE_WARM, "warm code up inside a batch" },
+	{ RAWPMU_FEATURE_LIFT_IBRS, "lift IBRS" },
 	{ UINT32_MAX, "do all that this run needs" },
 };
 

@@ -50,6 +50,7 @@ const struct rawpmu_member rawpmu_result_members[] = {
 	MEMBER(COUNT, ring),
 	NAMED("state", CHOICE, state, rawpmu_state_names),
 	NAMED("window", CHOICE, window, rawpmu_window_names),
+	OPTIONAL("lifted", CHOICE, lifted, rawpmu_lifted_names, "\"none\""),
 	NAMED("baseline", CHOICE, baseline, rawpmu_baseline_names),
 	MEMBER(COUNT, unroll),
 	MEMBER(COUNT, loop),

@@ -51,7 +51,8 @@ uint32_t rawpmu_request_features(const struct rawpmu_request *request)
 		return features;
 	return features | RAWPMU_FEATURE_RUN | RAWPMU_FEATURE_WARM |
 	       (request->function ? RAWPMU_FEATURE_IMAGE : 0) |
-	       (request->probe ? RAWPMU_FEATURE_PROBES : 0) |
+	       (request->probe ? RAWPMU_FEATURE_PROBES :
+				 RAWPMU_FEATURE_LIFT_IBRS) |
 	       (request->partner_assembly ? RAWPMU_FEATURE_PARTNER : 0);
 }
 

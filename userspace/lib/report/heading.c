@@ -81,6 +81,9 @@ static void say_subject(struct rawpmu_page *page,
 	else
 		rawpmu_say(page, "%s %s, ring %u", kind->title, name,
 			   result->ring);
+	if (result->lifted)
+		rawpmu_say(page, " with %s lifted",
+			   rawpmu_lifted_names[result->lifted]);
 	if (rawpmu_uses_timer(result))
 		rawpmu_say(page, ", by timer: cycles are estimated. ");
 	else

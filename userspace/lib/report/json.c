@@ -221,7 +221,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 
 	/* clang-format off */
 	return rawpmu_json_print(json_pack(
-		"{si, ss, so, so, si, sb, so, si, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so, so, so}",
+		"{si, ss, so, so, si, sb, so, si, ss, ss, ss, si, si, si, so, so, so, so, so, so, so, so, so, so, so, so, so, so, so}",
 		"format", RAWPMU_JSON_FORMAT,
 		"subject", rawpmu_kind_of(result)->name,
 		"name", rawpmu_json_text(result->name),
@@ -231,6 +231,7 @@ bool rawpmu_report_json(const struct rawpmu_result *result, FILE *out)
 		"cpu", cpu_json(&first->cpu),
 		"ring", result->ring,
 		"window", rawpmu_window_names[result->window],
+		"lifted", rawpmu_lifted_names[result->lifted],
 		"baseline", rawpmu_baseline_names[result->baseline],
 		"unroll", result->unroll,
 		"loop", result->loop,

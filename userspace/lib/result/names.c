@@ -18,6 +18,13 @@ const char *const rawpmu_window_names[] = {
 	NULL,
 };
 
+const char *const rawpmu_lifted_names[] = {
+	[RAWPMU_LIFTED_NOTHING] = "none",
+	[RAWPMU_LIFTED_IBRS] = "IBRS",
+	[RAWPMU_LIFTED_AUTO_IBRS] = "AutoIBRS",
+	NULL,
+};
+
 const char *const rawpmu_baseline_names[] = {
 	[RAWPMU_BASELINE_DEFAULT] = "default",
 	[RAWPMU_BASELINE_DOUBLE] = "double",

@@ -5,6 +5,7 @@
 
 extern const char *const rawpmu_state_names[];
 extern const char *const rawpmu_window_names[];
+extern const char *const rawpmu_lifted_names[];
 extern const char *const rawpmu_baseline_names[];
 extern const char *const rawpmu_role_names[];
 extern const char *const rawpmu_common_names[];

@@ -88,6 +88,7 @@ struct rawpmu_result {
 	unsigned int ring; /* 0 or 3; 3 for a command, which counts both */
 	enum rawpmu_state state;
 	enum rawpmu_window window; /* the default, for a command */
+	enum rawpmu_lifted lifted;
 	enum rawpmu_baseline baseline;
 	uint32_t unroll;
 	uint32_t loop;

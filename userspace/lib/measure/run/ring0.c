@@ -30,9 +30,12 @@ static enum rawpmu_status prepare(struct rawpmu_sampler *sampler,
 	void *slots;
 
 	unmap(sampler);
+	if (!sampler->job->request.probe)
+		sampler->run.head.flags |= RAWPMU_PREPARE_LIFT_IBRS;
 	if (rawpmu_device_call(device, RAWPMU_IOC_PREPARE, &sampler->run.head,
 			       error))
 		return error->status;
+	sampler->job->result->lifted = sampler->run.lifted;
 	slots = mmap(NULL, sampler->run.buffer_size, PROT_READ, MAP_SHARED,
 		     device, 0);
 	if (slots == MAP_FAILED)
