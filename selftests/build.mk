@@ -55,7 +55,7 @@ $(TEST_PROGRAMS): %: %.o $(BUILD)/selftests/libtest.a $(BUILD)/librawpmu.a
 MARKED := $(foreach cc,gcc g++ clang,$(foreach level,O0 O1 O2 O3 Os,\
 	$(BUILD)/selftests/subjects/marked-$(cc)-$(level)))
 SUBJECTS := $(addprefix $(BUILD)/selftests/subjects/,endless functions.o \
-	client client-0.1.0 marked-0.1.0)
+	client client-0.1.0 marked-0.1.0 marked-gcc-O2)
 $(TEST_PROGRAMS): | $(SUBJECTS)
 $(filter-out $(UNIT_TESTS),$(TEST_PROGRAMS)): | $(MARKED)
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define REPEATS 100
+#define NESTED_TICKS 2400000
 
 RAWPMU_REGION(empty);
 RAWPMU_REGION(nops);
@@ -118,6 +119,70 @@ static void move_away(void)
 	sched_setaffinity(0, sizeof(another), &another);
 }
 
+static void multiply(int hundreds)
+{
+	__asm__ __volatile__("1: .rept 100; imul %%rax, %%rax; .endr\n\t"
+			     "dec %0; jnz 1b"
+			     : "+r"(hundreds)
+			     :
+			     : "rax", "cc");
+}
+
+/* Each visit is 1,000 dependent multiplications: 3,000 cycles. */
+static void mark_chains(int visits)
+{
+	for (int i = 0; i < visits; i++) {
+		RAWPMU_BEGIN(other);
+		multiply(10);
+		RAWPMU_END(other);
+	}
+}
+
+/* Under --timer, the inner BEGIN finds the control's last reading too old. */
+static void mark_nested(void)
+{
+	for (int i = 0; i < REPEATS; i++) {
+		unsigned long long start;
+
+		RAWPMU_BEGIN(nops);
+		start = __builtin_ia32_rdtsc();
+		while (__builtin_ia32_rdtsc() - start < NESTED_TICKS)
+			;
+		visit(NULL);
+		RAWPMU_END(nops);
+	}
+}
+
+static void mark_sleeps(void)
+{
+	for (int i = 0; i < 10; i++) {
+		RAWPMU_BEGIN(other);
+		usleep(200);
+		RAWPMU_END(other);
+	}
+}
+
+/* The child reaches its END only after rawpmu has given the PMU back. */
+static void outlive(const char *fifo)
+{
+	FILE *file;
+	int inside[2];
+	char byte;
+
+	if (pipe(inside))
+		abort();
+	if (fork()) {
+		close(inside[1]);
+		_exit((int)read(inside[0], &byte, 1));
+	}
+	RAWPMU_BEGIN(other);
+	close(inside[1]);
+	file = fopen(fifo, "w");
+	RAWPMU_END(other);
+	visit(NULL);
+	fputs("alive", file);
+}
+
 static void play(const char *scene)
 {
 	if (!strcmp(scene, "fork")) {
@@ -159,6 +224,10 @@ static void play(const char *scene)
 	} else if (!strcmp(scene, "endless")) {
 		for (;;)
 			visit(NULL);
+	} else if (!strcmp(scene, "chains")) {
+		mark_chains(5000);
+	} else if (!strcmp(scene, "sleeps")) {
+		mark_sleeps();
 	} else if (!strcmp(scene, "mix")) {
 		printf("%lx\n", mix(strlen(scene)));
 	}
@@ -180,7 +249,13 @@ int main(int argc, char **argv)
 		pthread_create(&thread, NULL, spin, NULL);
 		spin(NULL);
 	}
+	if (!strcmp(scene, "nested")) {
+		mark_nested();
+		return 0;
+	}
 	mark_known();
+	if (!strcmp(scene, "outlive"))
+		outlive(argv[2]);
 	play(scene);
 	return 0;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `rawpmu record`, on the scenes of subjects/marked.c. */
+#include <sys/stat.h>
+
 #include "bare.h"
 #include "fixture.h"
 #include "subjects.h"
@@ -37,13 +39,47 @@ PMU_TEST(every_compiler_and_level_gives_the_same_window)
 				     median_of(report, "nops", "instructions"));
 			/*
 			 * Reading one counter takes 4 instructions, and the
-			 * marks 7.
+			 * marks 6.
 			 */
-			EXPECT_ABOUT(11, number_at(event_of(report, "empty",
+			EXPECT_ABOUT(10, number_at(event_of(report, "empty",
 							    "instructions"),
 						   "overhead"));
 		}
 	}
+}
+
+static double overhead_of(const char *events, const char *name)
+{
+	json_t *report = process_json(tool("record", "--json", "-e", events,
+					   "-n", "100", "--", MARKED));
+
+	return number_at(event_of(report, "empty", name), "overhead");
+}
+
+PMU_TEST(the_window_has_few_loads_and_branches)
+{
+	NEEDS_TEST_MACHINE("the counts must be exact");
+	/* Whether the PMU is there, whether BEGIN read it, and the index. */
+	EXPECT_EQ(3, overhead_of(LOADS_NAME, LOADS_NAME));
+	EXPECT_EQ(1, overhead_of("branches", "branches"));
+	/* A later counter also sees one check for every two reads before it. */
+	EXPECT_EQ(14, overhead_of("instructions,branches", "instructions"));
+	EXPECT_EQ(2, overhead_of("instructions,branches", "branches"));
+}
+
+PMU_TEST(a_process_may_outlive_the_recording_inside_a_region)
+{
+	char path[64], word[8] = "";
+	FILE *fifo;
+
+	snprintf(path, sizeof(path), "/tmp/rawpmu-outlive-%d", getpid());
+	ASSERT_EQ(0, mkfifo(path, 0600));
+	EXPECT_EQ(0, record("--", MARKED, "outlive", path).status);
+	fifo = fopen(path, "r");
+	ASSERT_TRUE(fifo && fgets(word, sizeof(word), fifo));
+	EXPECT_STREQ("alive", word);
+	fclose(fifo);
+	unlink(path);
 }
 
 PMU_TEST(programs_built_from_the_released_headers_still_measure)

@@ -27,6 +27,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define RAWPMU_REGION(name)                                                    \
@@ -72,6 +73,9 @@
 #define RAWPMU_REGION_HEAD_WORDS 3
 #define RAWPMU_REGION_MIGRATED (1ULL << 35)
 #define RAWPMU_REGION_KERNEL_RAN (1ULL << 40)
+/* RDPMC ignores the upper half of RCX, so this tells counter 0 from no counter. */
+#define RAWPMU_REGION_IN_USE (1ULL << 32)
+#define RAWPMU_REGION_EMPTIES_A_READING 64
 #define RAWPMU_REGION_CPU_SEGMENT 0x7b /* its limit has Linux's CPU number */
 
 struct rawpmu_region_entry {
@@ -82,6 +86,12 @@ struct rawpmu_region_entry {
 	uint64_t overlaps; /* times that two threads were in it at once */
 	uint64_t unmapped; /* processes that could not map the samples */
 	char name[RAWPMU_REGION_NAME_SIZE];
+};
+
+/* The timer's control. A timed sample has two as its counts: BEGIN's and END's. */
+struct rawpmu_region_reading {
+	uint64_t tsc;
+	uint32_t chain, nops;
 };
 
 struct rawpmu_region_table {
@@ -95,65 +105,125 @@ struct rawpmu_region_table {
 	uint64_t over_limit; /* regions past the limit */
 	struct rawpmu_region_entry
 		entries[1 + RAWPMU_REGION_MAX]; /* entry 0 is the empty region */
+
+	/* The rest is for --timer, under which `span` is 0. */
+	uint64_t period; /* ticks between two readings; 0 if not timing */
+	uint64_t timed_entries; /* bit 0 says that entry 1's marks know the timer */
+	uint64_t early_sleeps; /* voluntary context switches before main() */
+	struct rawpmu_region_reading latest;
 };
 
-struct rawpmu_region {
-	uintptr_t to_span; /* offset to table->span; 0 reads this zero instead */
+struct __attribute__((aligned(64))) rawpmu_region {
+	/* END's loads come first, so that those for 7 counters share a line. */
+	uint64_t may_read; /* all ones if BEGIN was on the measured CPU, else 0 */
+	uint64_t end_indexes[RAWPMU_REGION_COUNTERS]; /* 0 ends the list */
+	uint64_t is_timed;
 	struct rawpmu_region_table *table;
 	struct rawpmu_region_entry *entry;
 	uint64_t *samples;
 	uintptr_t thread; /* the thread that is in the region, or 0 */
-	uint64_t tsc, kernel_counter, flags;
-	uint64_t padding[8]; /* makes every displacement below 32 bits long */
-	uint32_t indexes[RAWPMU_REGION_COUNTERS];
+	uint64_t tsc, end_tsc, kernel_counter, flags, paused;
+	struct rawpmu_region_reading reading;
+	uint32_t indexes[RAWPMU_REGION_COUNTERS] __attribute__((aligned(64)));
 	uint64_t before[RAWPMU_REGION_COUNTERS], after[RAWPMU_REGION_COUNTERS];
 };
 
 /*
- * Jumps into a row of reads, so that only the counters in use are read. It is
- * one statement so that no optimisation level can change the window.
+ * The table's first page is mapped over this one, so that END finds out whether
+ * the PMU is still there without following a pointer.
  */
+static struct __attribute__((aligned(RAWPMU_REGION_PAGE))) rawpmu_region_page {
+	uint64_t magic, span;
+} rawpmu_region_head;
+
+/* Ticks that this thread spent on the control. All files share the variable. */
+extern __thread uint64_t rawpmu_region_paused;
+__attribute__((weak)) __thread uint64_t rawpmu_region_paused;
+
 /* clang-format off */
-#define RAWPMU_REGION_READS \
-	"lea %[state], %%rsi\n\t" \
-	"mov (%%rsi), %%rax\n\t" \
-	"lea 1f(%%rip), %%rcx\n\t" \
-	"sub (%%rsi, %%rax), %%rcx\n\t" \
-	"lfence\n\t" \
-	"notrack jmp *%%rcx\n\t" \
-	".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n\t" \
-	"mov %c[indexes] + 4 * \\i(%%rsi), %%ecx\n\t" \
-	"rdpmc\n\t" \
-	"mov %%eax, %c[counts] + 8 * \\i(%%rsi)\n\t" \
-	"mov %%edx, %c[counts] + 8 * \\i + 4(%%rsi)\n\t" \
-	".endr\n" \
-	"1:\tlfence"
+#define RAWPMU_REGION_EACH_COUNTER \
+	".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n\t"
+#define RAWPMU_REGION_STORE(offset) \
+	"mov %%eax, " offset "(%%rsi)\n\t" \
+	"mov %%edx, " offset " + 4(%%rsi)\n\t"
+#define RAWPMU_REGION_AT(member) offsetof(struct rawpmu_region, member)
 
 /*
- * There is no output operand and no do-while, because at -O0 they would put a
- * store and jumps into the window.
+ * Jumps into a row of reads, so that only the counters in use are read, or to
+ * the timer's read. The jump is over before the window opens.
+ *
+ * Each mark is one statement so that no optimisation level can change the
+ * window. There is no output operand and no do-while, because at -O0 they would
+ * put a store and jumps into it.
  */
 #define RAWPMU_REGION_OPEN(region) __extension__({ \
 	rawpmu_region_enter(&(region)); \
-	__asm__ __volatile__(RAWPMU_REGION_READS \
+	__asm__ __volatile__( \
+		"lea %[state], %%rsi\n\t" \
+		"mov %[span], %%rax\n\t" \
+		"and %c[may_read](%%rsi), %%rax\n\t" \
+		"lea 1f(%%rip), %%rcx\n\t" \
+		"sub %%rax, %%rcx\n\t" \
+		"lea 2f(%%rip), %%rax\n\t" \
+		"cmpq $0, %c[is_timed](%%rsi)\n\t" \
+		"cmovne %%rax, %%rcx\n\t" \
+		"lfence\n\t" \
+		"notrack jmp *%%rcx\n" \
+		"2:\trdtsc\n\t" \
+		RAWPMU_REGION_STORE("%c[tsc]") \
+		"jmp 1f\n\t" \
+		RAWPMU_REGION_EACH_COUNTER \
+		"mov %c[indexes] + 4 * \\i(%%rsi), %%ecx\n\t" \
+		"rdpmc\n\t" \
+		RAWPMU_REGION_STORE("%c[counts] + 8 * \\i") \
+		".endr\n" \
+		"1:\tlfence" \
 		: \
-		: [state] "m"(region), \
-		  [indexes] "i"(offsetof(struct rawpmu_region, indexes)), \
-		  [counts] "i"(offsetof(struct rawpmu_region, before)) \
+		: [state] "m"(region), [span] "m"(rawpmu_region_head.span), \
+		  [may_read] "i"(RAWPMU_REGION_AT(may_read)), \
+		  [is_timed] "i"(RAWPMU_REGION_AT(is_timed)), \
+		  [tsc] "i"(RAWPMU_REGION_AT(tsc)), \
+		  [indexes] "i"(RAWPMU_REGION_AT(indexes)), \
+		  [counts] "i"(RAWPMU_REGION_AT(before)) \
 		: "rax", "rcx", "rdx", "rsi", "cc", "memory"); \
 })
 
 /*
+ * The body may have emptied the caches and the predictors, which the empty
+ * region cannot show. So no load here depends on another, and no branch is taken
+ * until the last counter is read. Only every second read checks for the end of
+ * the list, since a spare read lies outside every counter's window. JRCXZ cannot
+ * reach far, so each one leads to the next.
+ *
  * The call's argument is an output of the reads, so that the compiler cannot
  * move its set-up into the window.
  */
 #define RAWPMU_REGION_CLOSE(region) __extension__({ \
 	struct rawpmu_region *rawpmu_self; \
-	__asm__ __volatile__(RAWPMU_REGION_READS \
+	__asm__ __volatile__( \
+		"lea %[state], %%rsi\n\t" \
+		"mov %[span], %%rax\n\t" \
+		"test %%rax, %c[may_read](%%rsi)\n\t" \
+		"jz 1f\n\t" \
+		"lfence\n\t" \
+		RAWPMU_REGION_EACH_COUNTER \
+		"mov %c[indexes] + 8 * \\i(%%rsi), %%rcx\n\t" \
+		".if \\i & 1\n" \
+		"2:\tjrcxz 2f\n\t" \
+		".endif\n\t" \
+		"rdpmc\n\t" \
+		RAWPMU_REGION_STORE("%c[counts] + 8 * \\i") \
+		".endr\n" \
+		"2:\n" \
+		"1:\tlfence\n\t" \
+		"rdtsc\n\t" \
+		RAWPMU_REGION_STORE("%c[tsc]") \
 		: "=&S"(rawpmu_self) \
-		: [state] "m"(region), \
-		  [indexes] "i"(offsetof(struct rawpmu_region, indexes)), \
-		  [counts] "i"(offsetof(struct rawpmu_region, after)) \
+		: [state] "m"(region), [span] "m"(rawpmu_region_head.span), \
+		  [may_read] "i"(RAWPMU_REGION_AT(may_read)), \
+		  [tsc] "i"(RAWPMU_REGION_AT(end_tsc)), \
+		  [indexes] "i"(RAWPMU_REGION_AT(end_indexes)), \
+		  [counts] "i"(RAWPMU_REGION_AT(after)) \
 		: "rax", "rcx", "rdx", "cc", "memory"); \
 	rawpmu_region_leave(rawpmu_self); \
 })
@@ -183,13 +253,15 @@ static inline uint64_t rawpmu_control_tsc(void)
 }
 
 /* clang-format off */
-#define RAWPMU_CONTROL_LOOP(turns, copies, instruction) __asm__ __volatile__( \
-	"mov $" #turns ", %%ecx\n\t" \
-	"jmp 1f\n\t" \
-	".p2align 6\n" \
-	"1:\t.rept " #copies "\n\t" instruction "\n\t.endr\n\t" \
-	"dec %%ecx\n\t" \
-	"jnz 1b" : : : "rax", "rcx", "rdx", "cc")
+#define RAWPMU_CONTROL_LOOP(turns, copies, instruction) __extension__({ \
+	__asm__ __volatile__( \
+		"mov $" #turns ", %%ecx\n\t" \
+		"jmp 1f\n\t" \
+		".p2align 6\n" \
+		"1:\t.rept " #copies "\n\t" instruction "\n\t.endr\n\t" \
+		"dec %%ecx\n\t" \
+		"jnz 1b" : : : "rax", "rcx", "rdx", "cc"); \
+})
 /* clang-format on */
 
 static __attribute__((noinline, unused)) struct rawpmu_control
@@ -255,12 +327,43 @@ rawpmu_region_kernel_counter(struct rawpmu_region *region)
 	return count;
 }
 
+/*
+ * Returns a recent reading of the control, and takes a new one if it is due. The
+ * regions that enclose this mark leave that time out.
+ */
+static inline struct rawpmu_region_reading
+rawpmu_region_reading_for(const struct rawpmu_region *region)
+{
+	struct rawpmu_region_reading *latest = &region->table->latest;
+	const uint64_t start = __builtin_ia32_rdtsc();
+	struct rawpmu_control cold, warm;
+	uint64_t end;
+
+	if (region->flags || start - latest->tsc < region->table->period)
+		return *latest;
+	cold = rawpmu_control_read();
+	warm = rawpmu_control_read();
+	/* The faster chain, since an interrupt may have fallen into one. */
+	latest->chain =
+		(uint32_t)(cold.chain < warm.chain ? cold.chain : warm.chain);
+	latest->nops = (uint32_t)warm.nops;
+	end = rawpmu_control_tsc();
+	latest->tsc = end;
+	rawpmu_region_paused += end - start;
+	return *latest;
+}
+
+static inline int rawpmu_region_is_live(const struct rawpmu_region_table *table)
+{
+	return table && (table->span || table->period);
+}
+
 static __attribute__((noinline, unused)) void
 rawpmu_region_enter(struct rawpmu_region *region)
 {
 	uintptr_t inside;
 
-	if (!region->table || !region->table->span)
+	if (!rawpmu_region_is_live(region->table))
 		return;
 	inside = __atomic_exchange_n(&region->thread, rawpmu_region_thread(),
 				     __ATOMIC_ACQUIRE);
@@ -270,20 +373,48 @@ rawpmu_region_enter(struct rawpmu_region *region)
 		RAWPMU_REGION_COUNT(region->entry->overlaps);
 	region->flags = 0;
 	region->kernel_counter = rawpmu_region_kernel_counter(region);
-	region->to_span = region->flags ? 0 :
-					  (uintptr_t)&region->table->span -
-						  (uintptr_t)region;
-	region->tsc = __builtin_ia32_rdtsc();
+	region->may_read = region->flags ? 0 : UINT64_MAX;
+	if (!region->is_timed) {
+		region->tsc = __builtin_ia32_rdtsc();
+	} else if (region->entry->ended < region->entry->capacity) {
+		region->reading = rawpmu_region_reading_for(region);
+		region->paused = rawpmu_region_paused;
+	}
+}
+
+static inline void rawpmu_region_write(const struct rawpmu_region *region,
+				       uint64_t *sample)
+{
+	const struct rawpmu_region_table *table = region->table;
+	const uint64_t *before =
+		region->before + RAWPMU_REGION_COUNTERS - table->count;
+	uint64_t *counts = sample + RAWPMU_REGION_HEAD_WORDS;
+	struct rawpmu_region_reading readings[2];
+	uint32_t i;
+
+	sample[0] = region->tsc;
+	sample[1] = region->end_tsc - region->tsc;
+	if (region->is_timed) {
+		sample[1] -= rawpmu_region_paused - region->paused;
+		readings[0] = region->reading;
+		readings[1] = rawpmu_region_reading_for(region);
+		__builtin_memcpy(counts, readings, sizeof(readings));
+	} else {
+		for (i = 0; i < table->count; i++)
+			counts[i] = (region->after[i] - before[i]) &
+				    table->mask;
+	}
+	/* Write the batch number last: it marks the sample as complete. */
+	__atomic_store_n(&sample[2], region->flags | 1, __ATOMIC_RELEASE);
 }
 
 static __attribute__((noinline, unused)) void
 rawpmu_region_leave(struct rawpmu_region *region)
 {
 	const struct rawpmu_region_table *table = region->table;
-	uint64_t tsc = __builtin_ia32_rdtsc(), slot, *sample;
-	uint32_t i;
+	uint64_t slot;
 
-	if (!table || !table->span)
+	if (!rawpmu_region_is_live(table))
 		return;
 	if (rawpmu_region_kernel_counter(region) != region->kernel_counter &&
 	    !region->flags)
@@ -295,24 +426,27 @@ rawpmu_region_leave(struct rawpmu_region *region)
 		return;
 	}
 	slot = RAWPMU_REGION_COUNT(region->entry->ended);
-	if (slot < region->entry->capacity) {
-		sample = region->samples +
-			 slot * (RAWPMU_REGION_HEAD_WORDS + table->count);
-		sample[0] = region->tsc;
-		sample[1] = tsc - region->tsc;
-		for (i = RAWPMU_REGION_COUNTERS - table->count;
-		     i < RAWPMU_REGION_COUNTERS; i++)
-			sample[RAWPMU_REGION_HEAD_WORDS + i + table->count -
-			       RAWPMU_REGION_COUNTERS] =
-				(region->after[i] - region->before[i]) &
-				table->mask;
-		/*
-		 * Write the batch number last: it marks the sample as complete.
-		 */
-		__atomic_store_n(&sample[2], region->flags | 1,
-				 __ATOMIC_RELEASE);
-	}
+	if (slot < region->entry->capacity)
+		rawpmu_region_write(region,
+				    region->samples +
+					    slot * (RAWPMU_REGION_HEAD_WORDS +
+						    table->count));
 	__atomic_store_n(&region->thread, 0, __ATOMIC_RELEASE);
+}
+
+static inline void
+rawpmu_region_list_counters(struct rawpmu_region *region,
+			    const struct rawpmu_region_table *table)
+{
+	const uint32_t *indexes =
+		table->indexes + RAWPMU_REGION_COUNTERS - table->count;
+	uint32_t i;
+
+	memcpy(region->indexes, table->indexes, sizeof(region->indexes));
+	/* A spare read needs a counter that exists. */
+	for (i = 0; i < (table->count | 1) && i < RAWPMU_REGION_COUNTERS; i++)
+		region->end_indexes[i] = RAWPMU_REGION_IN_USE |
+					 indexes[i < table->count ? i : 0];
 }
 
 /* Touches every page, so that recording a sample never faults. */
@@ -328,14 +462,18 @@ static inline int rawpmu_region_attach(struct rawpmu_region *region,
 			     PROT_READ | PROT_WRITE, MAP_SHARED, fd,
 			     (off_t)entry->offset);
 
-	if (samples == MAP_FAILED) {
+	if (samples == MAP_FAILED ||
+	    (!rawpmu_region_head.magic &&
+	     mmap(&rawpmu_region_head, sizeof(rawpmu_region_head), PROT_READ,
+		  MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)) {
 		RAWPMU_REGION_COUNT(entry->unmapped);
 		return 0;
 	}
 	region->samples = (uint64_t *)samples;
 	for (i = 0; i < words; i += RAWPMU_REGION_PAGE / sizeof(words))
 		__atomic_fetch_or(&region->samples[i], 0, __ATOMIC_RELAXED);
-	memcpy(region->indexes, table->indexes, sizeof(region->indexes));
+	rawpmu_region_list_counters(region, table);
+	region->is_timed = table->period;
 	region->before[0] = 0;
 	region->after[RAWPMU_REGION_COUNTERS - 1] = 0;
 	region->entry = entry;
@@ -347,15 +485,22 @@ static inline void rawpmu_region_calibrate(struct rawpmu_region_table *table,
 					   int fd)
 {
 	static struct rawpmu_region empty;
+	struct rusage usage;
 
 	if (table->entries->ended ||
 	    !rawpmu_region_attach(&empty, table, table->entries, fd))
 		return;
-	while (table->span &&
+	while (rawpmu_region_is_live(table) &&
 	       table->entries->ended < table->entries->capacity) {
+		/* It takes several readings to know what a quiet core gives. */
+		if (table->entries->ended % RAWPMU_REGION_EMPTIES_A_READING ==
+		    0)
+			table->latest.tsc = 0;
 		RAWPMU_REGION_OPEN(empty);
 		RAWPMU_REGION_CLOSE(empty);
 	}
+	if (table->period && !getrusage(RUSAGE_SELF, &usage))
+		table->early_sleeps = (uint64_t)usage.ru_nvcsw;
 }
 
 /*
@@ -414,6 +559,10 @@ rawpmu_region_join(struct rawpmu_region *region, const char *name)
 	struct rawpmu_region_entry *entry =
 		table ? rawpmu_region_find(table, name) : NULL;
 
+	if (entry)
+		__atomic_fetch_or(&table->timed_entries,
+				  1ULL << (entry - table->entries - 1),
+				  __ATOMIC_RELAXED);
 	if (entry && rawpmu_region_attach(region, table, entry, fd))
 		rawpmu_region_calibrate(table, fd);
 	errno = saved_errno;

@@ -104,6 +104,23 @@ static void time_sides(const struct sides *sides,
 		};
 }
 
+/* A busy core slows the code, or the control, and so may set a side apart. */
+static bool follows_noise(const struct sides *sides)
+{
+	const struct rawpmu_column flags =
+		rawpmu_series_column(body_of(sides), RAWPMU_FIELD_FLAGS);
+	long majority[RAWPMU_SIDE_NEITHER + 1] = {};
+
+	for (size_t i = 0; i < sides->count; i++) {
+		const struct rawpmu_pick *pick = &sides->picks[i];
+		const bool noisy = rawpmu_column_at(&flags, pick->index) &
+				   RAWPMU_SAMPLE_NOISY;
+
+		majority[pick->side] += noisy ? 1 : -1;
+	}
+	return majority[RAWPMU_SIDE_FAST] > 0 || majority[RAWPMU_SIDE_SLOW] > 0;
+}
+
 static double growth(struct rawpmu_pair pair, double smoothing)
 {
 	return log((pair.slow + smoothing) / (pair.fast + smoothing));
@@ -216,7 +233,7 @@ void rawpmu_contrast(const struct rawpmu_result *result,
 	explained = finding->common_event == RAWPMU_COMMON_REF_CYCLES &&
 		    fabs(slower) < CYCLES_SHARE;
 
-	if (part->disturbances.noisy) {
+	if (follows_noise(&sides)) {
 		finding->causes = RAWPMU_CAUSE_MACHINE;
 		return;
 	}

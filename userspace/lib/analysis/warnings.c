@@ -71,6 +71,22 @@ static enum rawpmu_status warn_of_events(struct rawpmu_result *result,
 	return status;
 }
 
+/*
+ * The harness keeps noisy samples only as a last resort. Regions keep them all,
+ * and a minority cannot move the median far.
+ */
+static bool is_too_noisy(const struct rawpmu_result *result,
+			 const struct rawpmu_disturbances *all)
+{
+	uint64_t samples = 0;
+
+	if (rawpmu_kind_of(result)->run_by_harness)
+		return all->noisy;
+	for (size_t i = 0; i < result->part_count; i++)
+		samples += result->parts[i].samples;
+	return 2 * result->disturbances.noisy > samples;
+}
+
 static enum rawpmu_status warn_of_part(struct rawpmu_result *result,
 				       const struct rawpmu_part *part,
 				       struct rawpmu_error *error)
@@ -78,6 +94,13 @@ static enum rawpmu_status warn_of_part(struct rawpmu_result *result,
 	if (warn_of_events(result, part, error) ||
 	    warn_of_disagreement(result, part, &agreements[0], error) ||
 	    warn_of_disagreement(result, part, &agreements[1], error))
+		return error->status;
+	if (2 * part->disturbances.noisy > part->samples && part->label &&
+	    !is_too_noisy(result, &result->disturbances) &&
+	    rawpmu_result_warn(
+		    result, error,
+		    "%s: most visits were on a busy core, so its figures may be off",
+		    part->label))
 		return error->status;
 	if (!part->foreign_writes)
 		return RAWPMU_OK;
@@ -130,10 +153,10 @@ enum rawpmu_status rawpmu_derive_warnings(struct rawpmu_result *result,
 		status = rawpmu_result_warn(
 			result, error,
 			"interrupted; these are the samples taken so far");
-	if (!status && all->noisy)
+	if (!status && is_too_noisy(result, all))
 		status = rawpmu_result_warn(
 			result, error,
-			"the machine was too noisy: other work shared this core nearly all the time, so the figures may be off; run it again, or try another --cpu");
+			"the machine was too noisy: other work shared this core most of the time, so the figures may be off; run it again, or try another --cpu");
 	/* Samples on a shared core are usual in a cloud, and the report counts them. */
 	if (!status && all->voided > all->shared)
 		status = rawpmu_result_warn(

@@ -90,6 +90,46 @@ void rawpmu_timer_add_slots(struct rawpmu_part *part)
 					     rawpmu_ticks_type(&part->cpu));
 }
 
+/* The estimate is the first slot, so the others move down by one. */
+static void drop_first_slot(struct rawpmu_pass_result *pass)
+{
+	const size_t head = sizeof(struct rawpmu_sample);
+
+	pass->slot_count--;
+	memmove(pass->slot_types, pass->slot_types + 1,
+		pass->slot_count * sizeof(*pass->slot_types));
+	memmove(pass->slot_names, pass->slot_names + 1,
+		pass->slot_count * sizeof(*pass->slot_names));
+	for (int role = 0; role < RAWPMU_ROLES; role++) {
+		struct rawpmu_series *series = &pass->series[role];
+		const size_t size = series->sample_size - sizeof(uint64_t);
+
+		for (size_t i = 0; i < series->count; i++) {
+			const struct rawpmu_sample *from =
+				rawpmu_series_at(series, i);
+			char *to = series->samples + i * size;
+
+			memmove(to, from, head);
+			memmove(to + head, from->counts + 1, size - head);
+		}
+		series->sample_size = size;
+	}
+}
+
+enum rawpmu_status rawpmu_timer_drop_cycles(struct rawpmu_part *part,
+					    struct rawpmu_error *error)
+{
+	struct rawpmu_plan *plan = &part->plan;
+
+	drop_first_slot(part->passes);
+	rawpmu_plan_free(plan);
+	if (rawpmu_timer_plan(slot_names[RAWPMU_TIMER_NS], plan, error))
+		return error->status;
+	plan->events->slot--;
+	plan->passes->common_events[RAWPMU_COMMON_CYCLES] = RAWPMU_NO_SLOT;
+	return RAWPMU_OK;
+}
+
 /*
  * The control's NOPs a cycle on a core of its own. Without such limits, a sibling
  * that works at a steady rate all the time would pass for none.

@@ -33,11 +33,12 @@ struct message {
 		ENDED, /* value: a wait() status */
 	} kind;
 	int value;
+	struct rusage usage; /* for ENDED */
 };
 
 static void send_message(int socket, int kind, int value)
 {
-	const struct message message = { kind, value };
+	const struct message message = { .kind = kind, .value = value };
 
 	send(socket, &message, sizeof(message), MSG_NOSIGNAL);
 }
@@ -77,7 +78,7 @@ static _Noreturn void become_child(const struct rawpmu_launch *launch,
 static _Noreturn void become_reaper(const struct rawpmu_launch *launch,
 				    char **environment, int socket)
 {
-	int outcome = 0;
+	struct message end = { .kind = ENDED };
 	sigset_t all, mask;
 	pid_t pid, reaped;
 	char end_all;
@@ -97,9 +98,9 @@ static _Noreturn void become_reaper(const struct rawpmu_launch *launch,
 	dup2(socket, 0);
 	close_range(1, ~0U, 0);
 	do {
-		reaped = wait(&outcome);
+		reaped = wait4(-1, &end.value, 0, &end.usage);
 	} while (reaped > 0 && reaped != pid);
-	send_message(0, ENDED, outcome);
+	send(0, &end, sizeof(end), MSG_NOSIGNAL);
 	/* Unless we are told to wait, the child's descendants may live on. */
 	if (recv(0, &end_all, 1, 0) == 1)
 		while (wait(NULL) > 0)
@@ -111,12 +112,13 @@ static bool receive_message(struct rawpmu_child *child, struct message *message)
 {
 	if (TEMP_FAILURE_RETRY(recv(child->socket, message, sizeof(*message),
 				    0)) != sizeof(*message))
-		*message = (struct message){ ENDED, SIGKILL };
+		*message = (struct message){ .kind = ENDED, .value = SIGKILL };
 	if (message->kind == CANNOT_EXEC)
 		child->exec_errno = message->value;
 	if (message->kind == ENDED) {
 		child->ended = true;
 		child->outcome = message->value;
+		child->own_usage = message->usage;
 	}
 	return child->ended;
 }
@@ -139,7 +141,7 @@ enum rawpmu_status rawpmu_child_create(struct rawpmu_child *child,
 					.reaper = fork() };
 	if (!child->reaper)
 		become_reaper(launch, environment, ends[1]);
-	message = (struct message){ CANNOT_EXEC, errno };
+	message = (struct message){ .kind = CANNOT_EXEC, .value = errno };
 	free(environment);
 	close(ends[1]);
 	if (child->reaper > 0)

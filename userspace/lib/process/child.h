@@ -27,6 +27,7 @@ struct rawpmu_child {
 	bool ended;
 	int outcome; /* as from wait() */
 	int exec_errno;
+	struct rusage own_usage; /* without the reaper's, once it has ended */
 	struct rusage usage; /* once it is finished */
 };
 

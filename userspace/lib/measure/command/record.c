@@ -6,8 +6,10 @@
 
 #include "command.h"
 #include "lib/base/error.h"
+#include "lib/base/seconds.h"
 #include "lib/device/counting.h"
 #include "region_table.h"
+#include "region_timer.h"
 
 /* The state of the recording on one CPU. */
 struct recording {
@@ -15,6 +17,7 @@ struct recording {
 	struct rawpmu_measured_cpu *measured_cpu;
 	size_t pass;
 	uint16_t launch, flags; /* for all samples of the present run */
+	struct rawpmu_program_time time;
 	size_t first_part, known_count;
 	struct known_region {
 		char name[RAWPMU_REGION_NAME_SIZE];
@@ -85,6 +88,12 @@ static enum rawpmu_status collect_region(struct recording *recording,
 	part = &job->result->parts[recording->first_part +
 				   (known - recording->known)];
 	series = part->passes[recording->pass].series;
+	if (job->request.timer &&
+	    !rawpmu_regions_can_time(regions, entry_index))
+		return rawpmu_result_warn(
+			job->result, error,
+			"%s was built with a rawpmu_region.h that is too old for --timer; rebuild the program",
+			part->label);
 	if (warn_of_region(recording, part->label, entry, error) ||
 	    rawpmu_regions_copy(regions, 0, recording->launch, recording->flags,
 				job, &series[RAWPMU_ROLE_EMPTY], error) ||
@@ -113,6 +122,34 @@ static enum rawpmu_status collect(struct recording *recording,
 				  RAWPMU_REGION_MAX);
 }
 
+static void run_program(struct rawpmu_regions *regions,
+			struct rawpmu_command *command)
+{
+	rawpmu_command_start(command);
+	rawpmu_command_wait(command, INFINITY);
+	rawpmu_regions_stop(regions);
+}
+
+static double seconds_in(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void add_time(struct rawpmu_program_time *time,
+		     const struct rawpmu_regions *regions,
+		     const struct rawpmu_command *command)
+{
+	const struct rusage *usage = &command->child.own_usage;
+	/* Linux counts the exit as a sleep too. */
+	const uint64_t harmless = regions->table->early_sleeps + 1;
+
+	if ((uint64_t)usage->ru_nvcsw > harmless)
+		time->sleeps += usage->ru_nvcsw - harmless;
+	time->off_cpu_seconds += rawpmu_seconds() - command->start -
+				 seconds_in(usage->ru_utime) -
+				 seconds_in(usage->ru_stime);
+}
+
 static enum rawpmu_status count_program(struct recording *recording,
 					struct rawpmu_regions *regions,
 					struct rawpmu_command *command,
@@ -122,14 +159,16 @@ static enum rawpmu_status count_program(struct recording *recording,
 	const int device = recording->job->device;
 	struct rawpmu_snapshot snapshot;
 
+	if (recording->job->request.timer) {
+		run_program(regions, command);
+		return RAWPMU_OK;
+	}
 	if (rawpmu_counting_start(
 		    device, cpu,
 		    &recording->measured_cpu->plan.passes[recording->pass],
 		    error))
 		return error->status;
-	rawpmu_command_start(command);
-	rawpmu_command_wait(command, INFINITY);
-	rawpmu_regions_stop(regions);
+	run_program(regions, command);
 	if (rawpmu_counting_read(device, RAWPMU_IOC_STOP, cpu, &snapshot,
 				 error))
 		return error->status;
@@ -142,6 +181,8 @@ static enum rawpmu_status run_once(struct recording *recording,
 {
 	const struct rawpmu_measured_cpu *measured_cpu =
 		recording->measured_cpu;
+	const struct rawpmu_pass *pass =
+		&measured_cpu->plan.passes[recording->pass];
 	struct rawpmu_job *job = recording->job;
 	struct rawpmu_regions regions = {};
 	struct rawpmu_command command;
@@ -149,10 +190,9 @@ static enum rawpmu_status run_once(struct recording *recording,
 	enum rawpmu_status status;
 
 	rawpmu_cpus_add(&cpus, measured_cpu->cpu.cpu);
-	status =
-		rawpmu_regions_open(&regions, &measured_cpu->cpu,
-				    &measured_cpu->plan.passes[recording->pass],
-				    job->request.samples, error);
+	status = rawpmu_regions_open(&regions, &measured_cpu->cpu,
+				     job->request.timer ? NULL : pass,
+				     job->request.samples, error);
 	if (!status)
 		status = rawpmu_command_create(
 			&command, job,
@@ -166,8 +206,10 @@ static enum rawpmu_status run_once(struct recording *recording,
 			&command,
 			count_program(recording, &regions, &command, error),
 			error);
-	if (!status)
+	if (!status) {
+		add_time(&recording->time, &regions, &command);
 		status = collect(recording, &regions, error);
+	}
 	rawpmu_regions_close(&regions);
 	job->done++;
 	return status;
@@ -194,6 +236,10 @@ static enum rawpmu_status run_all(struct rawpmu_job *job, void *context,
 				if (rawpmu_command_may_run(job) &&
 				    run_once(recording, error))
 					return error->status;
+		if (job->request.timer &&
+		    rawpmu_regions_estimate(job->result, recording->first_part,
+					    &recording->time, error))
+			return error->status;
 	}
 	return RAWPMU_OK;
 }

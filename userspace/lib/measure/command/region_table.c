@@ -9,6 +9,8 @@
 
 #include "lib/base/error.h"
 #include "lib/device/counting.h"
+#include "lib/measure/timer_sample.h"
+#include "region_timer.h"
 
 #define EMPTY_SAMPLES 1000
 #define FLAGS_SHIFT 32
@@ -24,6 +26,10 @@ _Static_assert(sizeof(struct rawpmu_sample) ==
 	       "the marks write struct rawpmu_sample");
 _Static_assert(offsetof(struct rawpmu_region, indexes) > INT8_MAX,
 	       "the code for each read has the same length");
+_Static_assert(offsetof(struct rawpmu_region_page, span) ==
+			       offsetof(struct rawpmu_region_table, span) &&
+		       sizeof(struct rawpmu_region_page) == RAWPMU_REGION_PAGE,
+	       "the marks map the table's first page over theirs");
 
 static uint64_t capacity_of(const struct rawpmu_regions *regions, size_t entry)
 {
@@ -35,6 +41,24 @@ static uint64_t offset_of(const struct rawpmu_regions *regions, size_t entry)
 	return TABLE_SIZE + entry * regions->buffer_size;
 }
 
+static void list_counters(struct rawpmu_region_table *table,
+			  const struct rawpmu_info *cpu,
+			  const struct rawpmu_pass *pass)
+{
+	table->span = table->count * RAWPMU_REGION_READ_SIZE;
+	table->mask = rawpmu_count_mask(cpu);
+	table->has_kernel_counter = pass->kernel_counter.config != 0;
+	table->kernel_counter = rawpmu_rdpmc_index(&pass->kernel_counter);
+	for (uint32_t i = 0; i < table->count; i++)
+		table->indexes[RAWPMU_REGION_COUNTERS - table->count + i] =
+			rawpmu_rdpmc_index(&pass->set.counters[i]);
+}
+
+static uint32_t slots_of(const struct rawpmu_pass *pass)
+{
+	return pass ? pass->set.count : RAWPMU_TIMER_SLOTS;
+}
+
 static void fill_table(struct rawpmu_regions *regions,
 		       const struct rawpmu_info *cpu,
 		       const struct rawpmu_pass *pass)
@@ -42,15 +66,13 @@ static void fill_table(struct rawpmu_regions *regions,
 	struct rawpmu_region_table *table = regions->table;
 
 	table->magic = RAWPMU_REGION_MAGIC;
-	table->count = pass->set.count;
-	table->span = table->count * RAWPMU_REGION_READ_SIZE;
-	table->mask = rawpmu_count_mask(cpu);
+	table->count = slots_of(pass);
 	table->cpu = cpu->cpu;
-	table->has_kernel_counter = pass->kernel_counter.config != 0;
-	table->kernel_counter = rawpmu_rdpmc_index(&pass->kernel_counter);
-	for (uint32_t i = 0; i < table->count; i++)
-		table->indexes[RAWPMU_REGION_COUNTERS - table->count + i] =
-			rawpmu_rdpmc_index(&pass->set.counters[i]);
+	if (pass)
+		list_counters(table, cpu, pass);
+	else
+		table->period = (uint64_t)cpu->tsc_khz *
+				RAWPMU_READING_PERIOD_US / 1000;
 	for (size_t i = 0; i <= RAWPMU_REGION_MAX; i++) {
 		table->entries[i].offset = offset_of(regions, i);
 		table->entries[i].capacity = capacity_of(regions, i);
@@ -65,10 +87,10 @@ enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
 				       struct rawpmu_error *error)
 {
 	const size_t sample_size =
-		(RAWPMU_REGION_HEAD_WORDS + pass->set.count) * sizeof(uint64_t);
+		(RAWPMU_REGION_HEAD_WORDS + slots_of(pass)) * sizeof(uint64_t);
 	void *table = MAP_FAILED;
 
-	if (pass->set.count > RAWPMU_REGION_COUNTERS)
+	if (slots_of(pass) > RAWPMU_REGION_COUNTERS)
 		return rawpmu_bad_input(
 			error,
 			"a region reads at most %d counters; name fewer events",
@@ -97,9 +119,15 @@ enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
 	return RAWPMU_OK;
 }
 
+bool rawpmu_regions_can_time(const struct rawpmu_regions *regions, size_t entry)
+{
+	return regions->table->timed_entries >> (entry - 1) & 1;
+}
+
 void rawpmu_regions_stop(struct rawpmu_regions *regions)
 {
 	__atomic_store_n(&regions->table->span, 0, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&regions->table->period, 0, __ATOMIC_SEQ_CST);
 }
 
 enum rawpmu_status rawpmu_regions_copy(const struct rawpmu_regions *regions,

@@ -16,12 +16,18 @@ struct rawpmu_regions {
 	char variable[32]; /* for the program's environment */
 };
 
-/* `regions` starts as zeros, and must be closed even after a failure. */
+/*
+ * `regions` starts as zeros, and must be closed even after a failure. With no
+ * `pass`, the marks use the timer.
+ */
 enum rawpmu_status rawpmu_regions_open(struct rawpmu_regions *regions,
 				       const struct rawpmu_info *cpu,
 				       const struct rawpmu_pass *pass,
 				       uint32_t capacity,
 				       struct rawpmu_error *error);
+/* Whether the entry's marks are from a header that knows the timer. */
+bool rawpmu_regions_can_time(const struct rawpmu_regions *regions,
+			     size_t entry);
 /* Makes the marks do nothing, even in processes that outlive the program. */
 void rawpmu_regions_stop(struct rawpmu_regions *regions);
 /*
