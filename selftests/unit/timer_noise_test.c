@@ -25,9 +25,10 @@ struct moment {
 
 static struct rawpmu_control control_at(struct moment moment)
 {
-	return (struct rawpmu_control){ CHAIN * moment.clock,
-					NOPS * moment.clock * moment.nops +
-						4 * (lrand48() % 2) };
+	return (struct rawpmu_control){
+		.chain = CHAIN * moment.clock,
+		.nops = NOPS * moment.clock * moment.nops + 4 * (lrand48() % 2)
+	};
 }
 
 static json_t *report_of(struct moment (*moment_at)(size_t index))

@@ -79,6 +79,17 @@ TEST(it_measures_functions_and_sweeps)
 		    5 * median_of(report, "N=100", "ns"));
 }
 
+TEST(code_that_sleeps_gets_time_and_no_cycles)
+{
+	json_t *report = timer_json(
+		c_file("#include <unistd.h>\nvoid f(void) { usleep(200); }"),
+		"--call", "f", "-n", "50");
+
+	EXPECT_EQ(1, json_array_size(json_object_get(report, "events")));
+	EXPECT_TRUE(median_of(report, NULL, "ns") > 200e3);
+	EXPECT_TRUE(warns_of(report, "no estimate of cycles: it sleeps"));
+}
+
 TEST(launches_share_the_samples_unless_they_are_asked_for)
 {
 	json_t *shared = timer_json(CHAIN, "-n", "203");

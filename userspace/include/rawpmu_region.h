@@ -242,6 +242,7 @@ __attribute__((weak)) __thread uint64_t rawpmu_region_paused;
 
 struct rawpmu_control {
 	uint64_t chain, nops; /* TSC ticks, never 0 */
+	uint64_t additions; /* that chain alone, which shows a delay; or 0 */
 };
 
 static inline uint64_t rawpmu_control_tsc(void)
@@ -289,6 +290,8 @@ rawpmu_control_read(void)
 	chain = added - start < multiplied - added ? added - start :
 						     multiplied - added;
 	control.chain = chain > overhead ? chain - overhead : 1;
+	control.additions =
+		added - start > overhead ? added - start - overhead : 1;
 	control.nops =
 		nops - multiplied > overhead ? nops - multiplied - overhead : 1;
 	return control;

@@ -116,18 +116,27 @@ static void drop_first_slot(struct rawpmu_pass_result *pass)
 	}
 }
 
-enum rawpmu_status rawpmu_timer_drop_cycles(struct rawpmu_part *part,
+enum rawpmu_status rawpmu_timer_drop_cycles(struct rawpmu_result *result,
+					    struct rawpmu_part *part,
+					    const char *why,
 					    struct rawpmu_error *error)
 {
 	struct rawpmu_plan *plan = &part->plan;
+	bool was_asked_for = false;
 
+	for (size_t i = 0; i < plan->event_count; i++)
+		was_asked_for |= plan->events[i].slot == RAWPMU_TIMER_CYCLES;
 	drop_first_slot(part->passes);
 	rawpmu_plan_free(plan);
 	if (rawpmu_timer_plan(slot_names[RAWPMU_TIMER_NS], plan, error))
 		return error->status;
 	plan->events->slot--;
 	plan->passes->common_events[RAWPMU_COMMON_CYCLES] = RAWPMU_NO_SLOT;
-	return RAWPMU_OK;
+	if (!was_asked_for)
+		return RAWPMU_OK;
+	return rawpmu_result_warn(result, error,
+				  "%s has ns, but no estimate of cycles: %s",
+				  part->label ?: "the code", why);
 }
 
 /*
@@ -169,8 +178,8 @@ static bool passes(const struct rawpmu_sample *sample,
 {
 	return !test ||
 	       test(watch, (struct rawpmu_control){
-				   sample->counts[RAWPMU_TIMER_CHAIN],
-				   sample->counts[RAWPMU_TIMER_NOPS] });
+				   .chain = sample->counts[RAWPMU_TIMER_CHAIN],
+				   .nops = sample->counts[RAWPMU_TIMER_NOPS] });
 }
 
 static bool enough_pass(const struct rawpmu_series *series,
@@ -211,8 +220,8 @@ void rawpmu_timer_judge(const struct rawpmu_result *result,
 		(double)watch->watched_ticks / part->cpu.tsc_khz / 1e3;
 	test_fn *const *test = tests;
 
-	while (!enough_pass(body, watch, *test) ||
-	       !enough_pass(baseline, watch, *test))
+	while (*test && !(enough_pass(body, watch, *test) &&
+			  enough_pass(baseline, watch, *test)))
 		test++;
 	flag_samples(body, watch, *test);
 	flag_samples(baseline, watch, *test);

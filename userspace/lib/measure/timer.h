@@ -16,8 +16,10 @@ enum rawpmu_status rawpmu_timer_plan(const char *events,
 /* For a part that has that plan, before its first sample. */
 void rawpmu_timer_add_slots(struct rawpmu_part *part);
 struct rawpmu_timer_watch rawpmu_timer_watch_for(const struct rawpmu_info *cpu);
-/* Leaves a finished part with `ns` as its only event, and no column of cycles. */
-enum rawpmu_status rawpmu_timer_drop_cycles(struct rawpmu_part *part,
+/* Leaves a finished part with `ns` as its only event, and warns if cycles were wanted. */
+enum rawpmu_status rawpmu_timer_drop_cycles(struct rawpmu_result *result,
+					    struct rawpmu_part *part,
+					    const char *why,
 					    struct rawpmu_error *error);
 /* Once all its samples are in: flags those that did not have the core to themselves. */
 void rawpmu_timer_judge(const struct rawpmu_result *result,

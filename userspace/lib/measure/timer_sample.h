@@ -83,8 +83,8 @@ rawpmu_timer_is_nearly_quiet(const struct rawpmu_timer_watch *watch,
 static inline struct rawpmu_control rawpmu_control_join(struct rawpmu_control a,
 							struct rawpmu_control b)
 {
-	return (struct rawpmu_control){ MIN(a.chain, b.chain),
-					MAX(a.nops, b.nops) };
+	return (struct rawpmu_control){ .chain = MIN(a.chain, b.chain),
+					.nops = MAX(a.nops, b.nops) };
 }
 
 /* A core that is alone gives the same reading each time, and a shared one does not. */
@@ -124,7 +124,7 @@ rawpmu_timer_watch(struct rawpmu_timer_watch *watch, struct rawpmu_control now)
 		watch->watched_ticks += before.chain;
 		for (int i = 0; i < RAWPMU_HICCUP_SIZES; i++)
 			watch->hiccups[i] +=
-				now.chain >
+				now.additions >
 				before.chain + watch->hiccup_ticks[i];
 	}
 	memmove(watch->history + 1, watch->history,
@@ -139,9 +139,8 @@ static inline void rawpmu_timer_fill(struct rawpmu_sample *sample,
 				     struct rawpmu_control control)
 {
 	sample->counts[RAWPMU_TIMER_CYCLES] =
-		(uint64_t)((double)sample->ticks * RAWPMU_CONTROL_CYCLES /
-				   (double)control.chain +
-			   0.5);
+		(sample->ticks * RAWPMU_CONTROL_CYCLES + control.chain / 2) /
+		control.chain;
 	sample->counts[RAWPMU_TIMER_NS] = sample->ticks;
 	sample->counts[RAWPMU_TIMER_CHAIN] = control.chain;
 	sample->counts[RAWPMU_TIMER_NOPS] = control.nops;

@@ -204,9 +204,10 @@ static void say_finding(struct rawpmu_page *page,
 	if (rawpmu_uses_timer(result) &&
 	    (finding->causes & RAWPMU_CAUSE_UNEXPLAINED)) {
 		say_clock(page, finding, briefly);
-		rawpmu_say(
-			page,
-			"The timer cannot tell the code's doing from the machine's. ");
+		if (!briefly)
+			rawpmu_say(
+				page,
+				"The timer cannot tell whether the code or the machine causes that. ");
 		return;
 	}
 	say_work(page, finding, briefly);
@@ -225,6 +226,11 @@ void rawpmu_say_explanation(struct rawpmu_page *page,
 	const struct rawpmu_finding *second = first == within ? between :
 								within;
 
+	if (rawpmu_uses_timer(result) && isnan(part->clock_ghz)) {
+		rawpmu_say(page,
+			   "Only cycles can be judged for how they vary.");
+		return;
+	}
 	if (first->verdict == RAWPMU_VERDICT_UNKNOWN) {
 		rawpmu_say(
 			page, "%s",

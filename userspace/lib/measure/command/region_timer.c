@@ -52,7 +52,8 @@ reading_at(const struct rawpmu_sample *sample, int mark)
 /* The program may have overwritten the reading. */
 static struct rawpmu_control control_of(struct rawpmu_region_reading reading)
 {
-	return (struct rawpmu_control){ reading.chain ?: 1, reading.nops ?: 1 };
+	return (struct rawpmu_control){ .chain = reading.chain ?: 1,
+					.nops = reading.nops ?: 1 };
 }
 
 static int by_time(const void *a, const void *b)
@@ -201,22 +202,11 @@ estimate_part(const struct readings *readings, struct rawpmu_result *result,
 	      struct rawpmu_error *error)
 {
 	const char *obstacle = find_obstacle(readings, part, program);
-	bool was_asked_for = false;
 
 	for (size_t i = 0; i < ROLES; i++)
 		fill(readings, part, roles[i]);
-	if (!obstacle)
-		return RAWPMU_OK;
-	for (size_t i = 0; i < part->plan.event_count; i++)
-		was_asked_for |= part->plan.events[i].slot ==
-				 RAWPMU_TIMER_CYCLES;
-	if (rawpmu_timer_drop_cycles(part, error))
-		return error->status;
-	return was_asked_for ?
-		       rawpmu_result_warn(
-			       result, error,
-			       "%s has ns, but no estimate of cycles: %s",
-			       part->label, obstacle) :
+	return obstacle ?
+		       rawpmu_timer_drop_cycles(result, part, obstacle, error) :
 		       RAWPMU_OK;
 }
 

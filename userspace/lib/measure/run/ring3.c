@@ -134,6 +134,8 @@ static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 			       1000,
 	};
 	order->taken = 0;
+	order->runs = 0;
+	order->sleeps = 0;
 	order->watch = sampler->watch;
 	order->patience_ticks = sampler->patience_ticks;
 	order->slice_ticks = (uint64_t)cpu->tsc_khz * sampling->slice_ms;
@@ -151,6 +153,10 @@ static enum rawpmu_status sample(struct rawpmu_sampler *sampler,
 	sampling->warmup = order->demand.warmup;
 	sampling->first = order->taken;
 	sampler->watch = order->watch;
+	if (sampling->routine == RAWPMU_ROLE_BODY) {
+		sampler->runs += order->runs;
+		sampler->sleeps += order->sleeps;
+	}
 	sampler->patience_ticks = order->patience_ticks;
 	if (sampling->first > sampling->count) {
 		rawpmu_set_error(

@@ -12,6 +12,9 @@
 #include "sampler.h"
 #include "sweep.h"
 
+/* Sleeps in fewer samples than one in this many move no percentile up to p99. */
+#define RUNS_PER_RARE_SLEEP 100
+
 /* Against ITS, Linux sends only returns in the lower half of a cache line through a thunk. */
 static enum rawpmu_status warn_of_return_thunks(struct rawpmu_result *result,
 						struct rawpmu_error *error)
@@ -205,6 +208,20 @@ static enum rawpmu_status choose_copies(struct rawpmu_job *job,
 	return RAWPMU_OK;
 }
 
+/* Time asleep is no cycles. The first call of each launch may wait for the disk. */
+static enum rawpmu_status finish_timing(const struct rawpmu_sampler *sampler,
+					struct rawpmu_error *error)
+{
+	struct rawpmu_result *result = sampler->job->result;
+
+	if (sampler->sleeps >
+	    result->launches + sampler->runs / RUNS_PER_RARE_SLEEP)
+		return rawpmu_timer_drop_cycles(result, sampler->part,
+						"it sleeps", error);
+	rawpmu_timer_judge(result, sampler->part, &sampler->watch);
+	return RAWPMU_OK;
+}
+
 static enum rawpmu_status sample_parts(struct rawpmu_job *job, void *context,
 				       struct rawpmu_error *error)
 {
@@ -217,9 +234,8 @@ static enum rawpmu_status sample_parts(struct rawpmu_job *job, void *context,
 
 		if (rawpmu_rounds_run(&sampler, error))
 			return name_the_part(sampler.part, error);
-		if (job->request.timer)
-			rawpmu_timer_judge(job->result, sampler.part,
-					   &sampler.watch);
+		if (job->request.timer && finish_timing(&sampler, error))
+			return error->status;
 	}
 	return RAWPMU_OK;
 }

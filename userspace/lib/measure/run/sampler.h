@@ -23,6 +23,7 @@ struct rawpmu_sampler {
 	/* For the timer: how long it may still spend on taking batches again. */
 	uint64_t patience_ticks;
 	struct rawpmu_timer_watch watch;
+	uint64_t runs, sleeps; /* of the body, recorded or not */
 };
 
 /* The module's PREPARE and SAMPLE, or the same steps in a child process. */

@@ -193,6 +193,7 @@ static void run_timed_batch(struct runner_order *order)
 	struct rawpmu_control both;
 
 	run_batch(order);
+	order->runs += memory->frame.runs;
 	both = rawpmu_timer_watch(&order->watch, rawpmu_control_read());
 	if (!is_good_enough(order, both)) {
 		const uint64_t spent = __rdtsc() - start;
@@ -207,19 +208,24 @@ static void run_timed_batch(struct runner_order *order)
 
 static void take_samples(struct runner_order *order)
 {
-	uint64_t end = __rdtsc() + order->slice_ticks;
+	const uint64_t end = __rdtsc() + order->slice_ticks;
 
-	if (order->timer) {
-		/* The first reading after a pause is cold. */
-		rawpmu_control_read();
-		rawpmu_timer_watch(&order->watch, rawpmu_control_read());
-	}
-	do {
-		if (order->timer)
-			run_timed_batch(order);
-		else
-			run_batch(order);
-	} while (order->demand.count && __rdtsc() < end);
+	do
+		(order->timer ? run_timed_batch : run_batch)(order);
+	while (order->demand.count && __rdtsc() < end);
+}
+
+static void take_timed_samples(struct runner_order *order)
+{
+	struct rusage before, after;
+
+	getrusage(RUSAGE_THREAD, &before);
+	/* The first reading after a pause is cold. */
+	rawpmu_control_read();
+	rawpmu_timer_watch(&order->watch, rawpmu_control_read());
+	take_samples(order);
+	getrusage(RUSAGE_THREAD, &after);
+	order->sleeps += after.ru_nvcsw - before.ru_nvcsw;
 }
 
 int main(int argc, char **argv)
@@ -243,9 +249,11 @@ int main(int argc, char **argv)
 
 	while (send(socket, &turn, 1, MSG_NOSIGNAL) == 1 &&
 	       TEMP_FAILURE_RETRY(recv(socket, &turn, 1, 0)) == 1)
-		if (memory->order.demand.count)
-			take_samples(&memory->order);
-		else
+		if (!memory->order.demand.count)
 			begin_pass(&memory->order);
+		else if (memory->order.timer)
+			take_timed_samples(&memory->order);
+		else
+			take_samples(&memory->order);
 	return EXIT_SUCCESS;
 }

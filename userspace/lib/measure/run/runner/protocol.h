@@ -38,6 +38,8 @@ struct runner_order {
 	uint64_t patience_ticks;
 	uint64_t last_patience_ticks; /* with only this much left, it asks for less */
 	struct rawpmu_timer_watch watch;
+	uint64_t runs,
+		sleeps; /* the timer adds the samples that it ran, and their sleeps */
 	/* With a count of 0 a new pass begins, with this much of the memory. */
 	uint32_t slots_used, text_used;
 };
