@@ -146,7 +146,7 @@ static void bench_more_samples(uint32_t few, uint32_t many, int tries)
 	for (int i = 0; i < MODEL_TALLIES; i++)
 		each.of[i] = (each.of[i] - less.of[i]) / (many - few);
 	printf("One more sample of 7 counters, from %u to %u\n", few, many);
-	show("instructions", each.of[MODEL_INSTRUCTIONS], 300);
+	show("instructions", each.of[MODEL_INSTRUCTIONS], 200);
 	show("MSR writes", each.of[MODEL_WRMSRS], NO_TARGET);
 	show("MSR reads", each.of[MODEL_RDMSRS], NO_TARGET);
 	show("fences and serialising instructions", each.of[MODEL_SERIALISING],
