@@ -125,7 +125,8 @@ PMU_TEST(it_is_not_lifted_for_probes)
 PMU_TEST(the_tool_gives_both_rings_the_same_cost_and_says_how)
 {
 	const char *name = is_amd() ? "AutoIBRS" : "IBRS";
-	const char *files[] = { "/tmp/ibrs-0.rawpmu", "/tmp/ibrs-3.rawpmu" };
+	static const char *const files[] = { "/tmp/ibrs-0.rawpmu",
+					     "/tmp/ibrs-3.rawpmu" };
 	json_t *ring0, *ring3;
 	char phrase[64];
 
