@@ -43,8 +43,9 @@ struct emitter {
 
 static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
 static const enum x86_reg area_pointers[] = { R14, RDI, RSI, RBP, RSP };
-static const enum x86_reg start_at_zero[] = { RAX, RBX, RCX, RDX, R8, R9,
-					      R10, R11, R12, R13, R15 };
+static const enum x86_reg borrowed[] = { RAX, RCX, RDX };
+static const enum x86_reg start_at_zero[] = { RBX, R8,	R9,  R10,
+					      R11, R12, R13, R15 };
 
 struct rawpmu_snippet rawpmu_snippet_of(const struct rawpmu_routine *routine)
 {
@@ -159,6 +160,25 @@ static void read_counters(struct emitter *e, __u64 array)
 	}
 }
 
+static int has_init(const struct rawpmu_snippet *snippet)
+{
+	return snippet->init_size || snippet->init_function;
+}
+
+static void zero(struct assembler *a, const enum x86_reg *regs, __u32 count)
+{
+	while (count--)
+		op_reg(a, OP_XOR32, regs[count], regs[count]);
+}
+
+/* The body gets these back once the window is open. */
+static void save_borrowed(struct emitter *e)
+{
+	op_memory(&e->a, OP_STORE, RAX, FRAME(e, init_rax));
+	op_memory(&e->a, OP_STORE, RCX, FRAME(e, init_rcx));
+	op_memory(&e->a, OP_STORE, RDX, FRAME(e, init_rdx));
+}
+
 static void emit_entry(struct emitter *e)
 {
 	struct assembler *a = &e->a;
@@ -168,11 +188,11 @@ static void emit_entry(struct emitter *e)
 	for (i = 0; i < COUNT_OF(callee_saved); i++)
 		push_reg(a, callee_saved[i]);
 	op_memory(a, OP_STORE, RSP, FRAME(e, caller_rsp));
-	/*
-	 * No inverted count is 0, so this makes each batch begin by
-	 * resynchronising.
-	 */
-	set_reg(a, RAX, 0);
+	/* With no init, these stay zero for the whole batch. */
+	zero(a, borrowed, COUNT_OF(borrowed));
+	save_borrowed(e);
+	op_memory(a, OP_STORE, RAX, FRAME(e, flagged));
+	/* No inverted count is 0, so each batch begins by resynchronising. */
 	op_memory(a, OP_STORE, RAX, FRAME(e, inverted_disturbances));
 
 	put(a, RDTSC);
@@ -186,16 +206,17 @@ static void emit_reset(struct emitter *e)
 	struct assembler *a = &e->a;
 	__u32 i;
 
-	op_memory(a, OP_LEA, RBX, FRAME(e, fpu_image));
 	if (e->harness->has_xsave) {
 		set_reg(a, RAX, XSAVE_COMPONENTS);
 		set_reg(a, RDX, 0);
-		put(a, XRSTOR64_AT_RBX);
+		put(a, XRSTOR64_RELATIVE);
 	} else {
-		put(a, FXRSTOR64_AT_RBX);
+		put(a, FXRSTOR64_RELATIVE);
 	}
-	for (i = 0; i < COUNT_OF(start_at_zero); i++)
-		op_reg(a, OP_XOR32, start_at_zero[i], start_at_zero[i]);
+	put_relative(a, FRAME(e, fpu_image));
+	zero(a, start_at_zero, COUNT_OF(start_at_zero));
+	if (has_init(e->snippet))
+		zero(a, borrowed, COUNT_OF(borrowed));
 	put(a, PUSH_2_POPF); /* bit 1 of the flags is always set */
 	for (i = 0; i < COUNT_OF(area_pointers); i++)
 		op_memory(a, OP_LOAD, area_pointers[i],
@@ -209,9 +230,8 @@ static void emit_opening(struct emitter *e)
 
 	if (e->snippet->loops)
 		set_reg(a, R15, e->snippet->loops);
-	op_memory(a, OP_STORE, RAX, FRAME(e, init_rax));
-	op_memory(a, OP_STORE, RCX, FRAME(e, init_rcx));
-	op_memory(a, OP_STORE, RDX, FRAME(e, init_rdx));
+	if (has_init(e->snippet))
+		save_borrowed(e);
 
 	e->check = a->at;
 	if (harness->gate_msr)
@@ -334,6 +354,7 @@ static void emit_next_sample(struct emitter *e)
 	jump_if(a, IF_ZERO, e->stamp);
 	set_reg(a, RAX, flag << 32);
 	op_reg(a, OP_OR, RBX, RAX);
+	op_memory(a, OP_STORE, RAX, FRAME(e, flagged));
 	e->stamp = a->at;
 	op_at_rdi(a, OP_STORE, RBX, SLOT(batch));
 

@@ -29,6 +29,7 @@ struct rawpmu_frame {
 	 */
 	__u64 warm_ticks;
 	__s64 skip;
+	__u64 flagged; /* out: not 0 if any sample got a flag */
 	__u64 runs; /* out: samples taken, recorded or not */
 
 	/* Private to the emitted code. */

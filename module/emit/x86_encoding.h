@@ -59,8 +59,9 @@ enum x86_condition {
 #define SHL_RDX_32 "\x48\xc1\xe2\x20"
 #define LEA_RCX_RCX_RAX_1 "\x48\x8d\x4c\x01\x01"
 #define JRCXZ_OVER_A_JUMP "\xe3\x05"
-#define FXRSTOR64_AT_RBX "\x48\x0f\xae\x0b"
-#define XRSTOR64_AT_RBX "\x48\x0f\xae\x2b"
+/* A displacement from RIP must follow these. */
+#define FXRSTOR64_RELATIVE "\x48\x0f\xae\x0d"
+#define XRSTOR64_RELATIVE "\x48\x0f\xae\x2d"
 
 static inline void put_bytes(struct assembler *a, const void *bytes, __u32 size)
 {

@@ -14,6 +14,7 @@ struct rawpmu_batch {
 
 	u64 runs; /* samples that ran to their end, recorded or not */
 	u32 taken;
+	bool is_unflagged; /* it is known that no sample has a flag */
 	struct rawpmu_outcome outcome;
 };
 

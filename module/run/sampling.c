@@ -35,13 +35,14 @@ static bool is_partnered(const struct rawpmu_run *run, unsigned int routine)
  * Flags the samples that tampering or an NMI spoiled. Both are known only after
  * the batch.
  */
-static void flag_samples(const struct rawpmu_batch *batch, bool tampered)
+static void flag_samples(struct rawpmu_batch *batch, bool tampered)
 {
 	const struct rawpmu_outcome *outcome = &batch->outcome;
 	size_t i;
 
 	if (!tampered && !outcome->last_nmi)
 		return;
+	batch->is_unflagged = false;
 	for (i = 0; i < batch->taken; i++) {
 		struct rawpmu_sample *sample = rawpmu_batch_slot(batch, i);
 
@@ -93,7 +94,7 @@ static int run_batch(struct rawpmu_run *run, struct rawpmu_demand *demand,
 	tampered = rawpmu_pmu_was_tampered_with();
 	preempt_enable();
 	flag_samples(batch, tampered);
-	return count_void(batch);
+	return batch->is_unflagged ? 0 : count_void(batch);
 }
 
 static int run_routine(struct rawpmu_run *run, struct rawpmu_demand *demand,

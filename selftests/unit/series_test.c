@@ -81,4 +81,38 @@ TEST(not_counted_is_not_zero)
 	EXPECT_TRUE(isnan(spread_of(&series, 0).median));
 }
 
+TEST(a_single_odd_value_in_any_field_is_seen)
+{
+	for (size_t slots = 1; slots <= 9; slots++) {
+		for (size_t odd = 0; odd <= slots; odd++) {
+			struct rawpmu_series series = {
+				.sample_size = sizeof(struct rawpmu_sample) +
+					       slots * sizeof(__u64),
+				.count = 13
+			};
+			const unsigned int field =
+				odd < slots ? RAWPMU_FIELD_COUNTS + odd :
+					      RAWPMU_FIELD_FLAGS;
+			const uint64_t all = ((1ULL << slots) - 1)
+						     << RAWPMU_FIELD_COUNTS |
+					     1 << RAWPMU_FIELD_FLAGS;
+			struct rawpmu_sample *last;
+
+			series.samples =
+				calloc(series.count, series.sample_size);
+			last = (void *)rawpmu_series_at(&series,
+							series.count - 1);
+			last->batch = 7;
+			if (odd < slots)
+				last->counts[odd] = 1ULL << 63;
+			else
+				last->flags = RAWPMU_SAMPLE_NMI;
+			rawpmu_series_find_constants(&series);
+			EXPECT_EQ(all & ~(1ULL << field),
+				  series.constant_fields);
+			free(series.samples);
+		}
+	}
+}
+
 TEST_HARNESS_MAIN

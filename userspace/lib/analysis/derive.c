@@ -35,6 +35,8 @@ static void tally_samples(struct rawpmu_part *part,
 		struct rawpmu_pass_result *pass = &part->passes[i];
 
 		for (int role = 0; role < RAWPMU_ROLES; role++)
+			rawpmu_series_find_constants(&pass->series[role]);
+		for (int role = 0; role < RAWPMU_ROLES; role++)
 			pass->valid[role] = rawpmu_series_tally(
 				&pass->series[role],
 				role == RAWPMU_ROLE_BODY ? &part->disturbances :

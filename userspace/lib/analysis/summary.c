@@ -34,12 +34,10 @@ static void summarise_values(const struct rawpmu_result *result,
 				   *baseline = &samples->baseline;
 	const struct rawpmu_spread raw = rawpmu_spread_of(body);
 	const struct rawpmu_spread base = rawpmu_spread_of(baseline);
-	const double less =
-		result->baseline == RAWPMU_BASELINE_NONE ?
-			0 :
-			rawpmu_median_between_steps(baseline, base.median);
-	const double median =
-		rawpmu_median_between_steps(body, raw.median) - less;
+	const double less = result->baseline == RAWPMU_BASELINE_NONE ?
+				    0 :
+				    rawpmu_centre_in(baseline, &base);
+	const double median = rawpmu_centre_in(body, &raw) - less;
 	const double copies = rawpmu_copies(result) / samples->type->scale;
 	struct rawpmu_bounds bounds;
 

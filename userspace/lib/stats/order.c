@@ -13,56 +13,38 @@ struct range {
 	size_t below;
 };
 
-/* Most counts never vary, and comparing whole words is the cheapest way to see that. */
-static bool has_equal_words(const struct rawpmu_values *values)
+/* `has_void` is a constant in each call, which halves the usual loop. */
+static inline struct rawpmu_extent scan(const struct rawpmu_values values,
+					bool has_void)
 {
-	const struct rawpmu_column column = values->column;
-	const uint64_t first = rawpmu_column_word(&column, values->first);
-
-	if (!column.stride)
-		return true;
-#pragma GCC unroll 8
-	for (size_t i = values->first; i < values->end; i++)
-		if (rawpmu_column_word(&column, i) != first)
-			return false;
-	return true;
-}
-
-/*
- * `has_void` is a constant in each call, which halves the usual loop. So is
- * whether `sum` is NULL.
- */
-static inline struct range scan_range(const struct rawpmu_values values,
-				      bool has_void, double *sum)
-{
-	struct range range = { .low = UINT64_MAX };
+	uint64_t low = UINT64_MAX, high = 0;
 	__uint128_t total = 0;
 
 #pragma GCC unroll 8
 	for (size_t i = values.first; i < values.end; i++) {
-		uint64_t value = rawpmu_column_at(&values.column, i);
+		uint64_t word = rawpmu_column_word(&values.column, i) &
+				values.column.mask;
 
 		if (has_void && rawpmu_values_void(&values, i))
 			continue;
-		range.low = MIN(range.low, value);
-		range.high = MAX(range.high, value);
-		total += value;
+		low = MIN(low, word);
+		high = MAX(high, word);
+		total += word;
 	}
-	if (sum)
-		*sum = (double)total;
-	return range;
+	return (struct rawpmu_extent){
+		values.column.base + low, values.column.base + high,
+		(double)(total - (__uint128_t)low * values.valid)
+	};
 }
 
-static inline __attribute__((always_inline)) struct range
-range_of(const struct rawpmu_values *values, double *sum)
+struct rawpmu_extent rawpmu_extent_of(const struct rawpmu_values *values)
 {
 	const uint64_t first = rawpmu_column_at(&values->column, values->first);
 
-	if (has_equal_words(values))
-		return (struct range){ .low = first, .high = first };
-	return rawpmu_values_have_void(values) ?
-		       scan_range(*values, true, sum) :
-		       scan_range(*values, false, sum);
+	if (!values->column.stride)
+		return (struct rawpmu_extent){ .low = first, .high = first };
+	return rawpmu_values_have_void(values) ? scan(*values, true) :
+						 scan(*values, false);
 }
 
 static inline void fill_histogram(const struct rawpmu_values values,
@@ -125,6 +107,23 @@ static void select_ranks(const struct rawpmu_values *values, struct range range,
 	}
 }
 
+static void find_ranks(const struct rawpmu_values *values,
+		       const struct rawpmu_extent *extent, const size_t *ranks,
+		       size_t wanted, uint64_t *found)
+{
+	if (extent->high - extent->low != 1) {
+		select_ranks(values,
+			     (struct range){ .low = extent->low,
+					     .high = extent->high },
+			     ranks, wanted, found);
+		return;
+	}
+	/* Of two neighbouring values, the excess says how many are the higher. */
+	for (size_t i = 0; i < wanted; i++)
+		found[i] = extent->low + ((double)(values->valid - ranks[i]) <=
+					  extent->excess);
+}
+
 struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
 {
 	const size_t count = values->valid;
@@ -135,36 +134,43 @@ struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values)
 				 rawpmu_rank(count, 990),
 				 rawpmu_rank(count, 999) };
 	uint64_t found[6] = {};
-	struct range range;
-	double sum = 0;
+	struct rawpmu_extent extent;
 
 	if (!count)
 		return (struct rawpmu_spread){ NAN, NAN, NAN, NAN,
 					       NAN, NAN, NAN, NAN };
-	range = range_of(values, &sum);
-	select_ranks(values, range, ranks, 6, found);
+	extent = rawpmu_extent_of(values);
+	find_ranks(values, &extent, ranks, 6, found);
 	return (struct rawpmu_spread){
-		.min = (double)range.low,
+		.min = (double)extent.low,
 		.p10 = (double)found[0],
 		.median = ((double)found[1] + (double)found[2]) / 2,
 		.p90 = (double)found[3],
 		.p99 = (double)found[4],
 		.p999 = (double)found[5],
-		.max = (double)range.high,
-		.mean = range.low == range.high ? (double)range.low :
-						  sum / (double)count,
+		.max = (double)extent.high,
+		.mean = rawpmu_mean_within(values, &extent),
 	};
 }
 
-double rawpmu_median_of(const struct rawpmu_values *values)
+double rawpmu_median_within(const struct rawpmu_values *values,
+			    const struct rawpmu_extent *extent)
 {
 	const size_t ranks[] = { (values->valid - 1) / 2, values->valid / 2 };
 	uint64_t found[2] = {};
 
+	find_ranks(values, extent, ranks, 2, found);
+	return ((double)found[0] + (double)found[1]) / 2;
+}
+
+double rawpmu_median_of(const struct rawpmu_values *values)
+{
+	struct rawpmu_extent extent;
+
 	if (!values->valid)
 		return NAN;
-	select_ranks(values, range_of(values, NULL), ranks, 2, found);
-	return ((double)found[0] + (double)found[1]) / 2;
+	extent = rawpmu_extent_of(values);
+	return rawpmu_median_within(values, &extent);
 }
 
 /* By radix, and only on the bytes that vary. */

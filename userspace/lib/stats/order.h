@@ -15,6 +15,22 @@ struct rawpmu_spread {
 struct rawpmu_spread rawpmu_spread_of(const struct rawpmu_values *values);
 double rawpmu_median_of(const struct rawpmu_values *values);
 
+/* What one pass over some valid samples shows. */
+struct rawpmu_extent {
+	uint64_t low, high;
+	double excess; /* the sum of their distances from `low` */
+};
+
+struct rawpmu_extent rawpmu_extent_of(const struct rawpmu_values *values);
+double rawpmu_median_within(const struct rawpmu_values *values,
+			    const struct rawpmu_extent *extent);
+
+static inline double rawpmu_mean_within(const struct rawpmu_values *values,
+					const struct rawpmu_extent *extent)
+{
+	return (double)extent->low + extent->excess / (double)values->valid;
+}
+
 /* The index of a percentile, given in thousandths, among sorted values. */
 static inline size_t rawpmu_rank(size_t count, unsigned int thousandths)
 {

@@ -26,9 +26,55 @@ struct rawpmu_column rawpmu_series_column(const struct rawpmu_series *series,
 	return (struct rawpmu_column){
 		.data = series->samples + members[member].offset +
 			(field - member) * sizeof(uint64_t),
-		.stride = series->sample_size,
+		.stride = series->constant_fields >> field & 1 ?
+				  0 :
+				  series->sample_size,
 		.mask = UINT64_MAX >> (64 - 8 * members[member].size),
 	};
+}
+
+typedef uint64_t four_words
+	__attribute__((vector_size(32), aligned(8), may_alias));
+
+/* Sets the bits in which four words of any row differ from those of the first row. */
+__attribute__((target_clones("avx2", "default"))) static void
+find_varying_bits(const char *row, size_t stride, size_t count,
+		  uint64_t *varying)
+{
+	const four_words first = *(const four_words *)row;
+	four_words bits = {};
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		bits |= *(const four_words *)(row + i * stride) ^ first;
+	*(four_words *)varying = bits;
+}
+
+void rawpmu_series_find_constants(struct rawpmu_series *series)
+{
+	const size_t head = sizeof(struct rawpmu_sample) / sizeof(uint64_t);
+	const size_t words = series->sample_size / sizeof(uint64_t);
+	uint64_t varying[3 + RAWPMU_MAX_COUNTERS] = {};
+	struct rawpmu_sample head_bits;
+
+	series->constant_fields = 0;
+	if (series->columns || !series->count || words <= head)
+		return;
+	/* Back from the row's end, as far as the word that has the flags. */
+	for (size_t end = words; end >= head; end -= MIN(end, 4)) {
+		const size_t start = MAX(end, 4) - 4;
+
+		find_varying_bits(series->samples + start * sizeof(uint64_t),
+				  series->sample_size, series->count,
+				  varying + start);
+	}
+	memcpy(&head_bits, varying, sizeof(head_bits));
+	series->constant_fields = (uint64_t)!head_bits.flags
+				  << RAWPMU_FIELD_FLAGS;
+	for (size_t word = head; word < words; word++)
+		series->constant_fields |=
+			(uint64_t)!varying[word]
+			<< (RAWPMU_FIELD_COUNTS + word - head);
 }
 
 static size_t seek_from(const struct rawpmu_series *series, size_t low,
@@ -57,6 +103,8 @@ size_t rawpmu_series_tally(const struct rawpmu_series *series,
 	const size_t count = series->count;
 	size_t voided = 0;
 
+	if (!column.stride && !rawpmu_column_at(&column, 0))
+		return count;
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
 		uint64_t flags = rawpmu_column_at(&column, i);

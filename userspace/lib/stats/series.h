@@ -44,6 +44,7 @@ struct rawpmu_series {
 	size_t sample_size;
 	size_t count;
 	struct rawpmu_column *columns; /* by field, in place of `samples` */
+	uint64_t constant_fields; /* of the rows, a bit for each; as far as is known */
 };
 
 /* For rows only. */
@@ -55,6 +56,12 @@ rawpmu_series_at(const struct rawpmu_series *series, size_t index)
 
 struct rawpmu_column rawpmu_series_column(const struct rawpmu_series *series,
 					  unsigned int field);
+
+/*
+ * Most counts never vary. One look at the rows finds those fields, whose columns
+ * then get a stride of 0 and cost no more time. Call it once the rows are final.
+ */
+void rawpmu_series_find_constants(struct rawpmu_series *series);
 
 /* A sample can be void for several reasons at once. An interrupted or noisy one is valid. */
 struct rawpmu_disturbances {

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "order.h"
-
-/* Enough to see a step that one sample in a hundred reaches. */
-#define MOST_LOOKED_AT 512
+/* Sorting more would cost more than the rest of the statistics. */
+#define MOST_LOOKED_AT 64
+/* In steps: values this close to the median count in full. */
+#define REACH 1.5
 
 double rawpmu_step_in(const struct rawpmu_values *values)
 {
@@ -15,10 +15,17 @@ double rawpmu_step_in(const struct rawpmu_values *values)
 	uint64_t step = UINT64_MAX;
 	size_t count = 0, run = 0;
 
+	if (!values->column.stride)
+		return 0;
+	/* Only a change of value can show a step, and one may be rare. */
 	for (size_t i = values->first;
-	     i < values->end && count < MOST_LOOKED_AT; i++)
-		if (!rawpmu_values_void(values, i))
-			sorted[count++] = rawpmu_column_at(&values->column, i);
+	     i < values->end && count < MOST_LOOKED_AT; i++) {
+		const uint64_t value = rawpmu_column_at(&values->column, i);
+
+		if ((!count || value != sorted[count - 1]) &&
+		    !rawpmu_values_void(values, i))
+			sorted[count++] = value;
+	}
 	rawpmu_sort(sorted, scratch, count);
 	/* A step of 83.3 shows as 83 or 84, but never as three values in a row. */
 	for (size_t i = 1; i < count; i++) {
@@ -38,19 +45,17 @@ double rawpmu_step_in(const struct rawpmu_values *values)
  * it gives the mean, which is the true value. Of widely spread ones it gives the
  * interpolated median. Far values pull no harder than near ones.
  */
-double rawpmu_median_between_steps(const struct rawpmu_values *view,
-				   double median)
+static double move_between_steps(const struct rawpmu_values *view,
+				 double median)
 {
 	const struct rawpmu_values values = *view;
-	const double reach = 1.5 * values.step;
+	const double reach = REACH * values.step;
 	const uint64_t low =
 		(uint64_t)fmin(fmax(ceil(median - reach), 0), 0x1p63);
 	const uint64_t width = (uint64_t)fmin(median + reach, 0x1p63) - low;
 	uint64_t near = 0, below = 0, sum = 0;
 	double pull;
 
-	if (!values.step || !values.valid)
-		return median;
 	for (size_t i = values.first; i < values.end; i++) {
 		const uint64_t value = rawpmu_column_at(&values.column, i);
 
@@ -71,7 +76,28 @@ double rawpmu_median_between_steps(const struct rawpmu_values *view,
 	       fmin(fmax(pull / (double)near, -values.step), values.step);
 }
 
+double rawpmu_centre_in(const struct rawpmu_values *values,
+			const struct rawpmu_spread *spread)
+{
+	if (!values->step || !values->valid)
+		return spread->median;
+	/* If all are within reach, that step arrives at their mean. */
+	if (spread->max - spread->min <= REACH * values->step)
+		return spread->mean;
+	return move_between_steps(values, spread->median);
+}
+
 double rawpmu_centre_of(const struct rawpmu_values *values)
 {
-	return rawpmu_median_between_steps(values, rawpmu_median_of(values));
+	struct rawpmu_extent extent;
+
+	if (!values->valid)
+		return NAN;
+	extent = rawpmu_extent_of(values);
+	return rawpmu_centre_in(
+		values, &(struct rawpmu_spread){
+				.min = (double)extent.low,
+				.median = rawpmu_median_within(values, &extent),
+				.max = (double)extent.high,
+				.mean = rawpmu_mean_within(values, &extent) });
 }

@@ -7,7 +7,7 @@
 #ifndef RAWPMU_LIB_STATS_STEPS_H
 #define RAWPMU_LIB_STATS_STEPS_H
 
-#include "series.h"
+#include "order.h"
 
 /* The largest step that is known: 175, of reference cycles. */
 #define RAWPMU_COARSEST_STEP 180
@@ -15,10 +15,13 @@
 /* The least gap between values that is no rounding of a step; 0 if none shows. */
 double rawpmu_step_in(const struct rawpmu_values *values);
 
-/* Moves the plain median to where the shares of the steps around it put it. */
-double rawpmu_median_between_steps(const struct rawpmu_values *values,
-				   double median);
-/* Both in one: the median that reports show. NaN if no sample is valid. */
+/*
+ * The median that reports show: the plain one, moved to where the shares of the
+ * steps around it put it. NaN if no sample is valid.
+ */
 double rawpmu_centre_of(const struct rawpmu_values *values);
+/* The same, for values whose spread is known. */
+double rawpmu_centre_in(const struct rawpmu_values *values,
+			const struct rawpmu_spread *spread);
 
 #endif
