@@ -78,9 +78,9 @@ PMU_TEST(figures_are_per_copy_whatever_the_harness)
 
 PMU_TEST(statistics_come_from_the_samples)
 {
-	/* Every 50th sample has 200 more instructions. */
+	/* Every 50th sample has 200 more instructions. Warm-up takes some of them, by chance. */
 	json_t *event = event_named(
-		tool_json("run", "--unroll", "1", "-n", "200", "--init",
+		tool_json("run", "--unroll", "1", "-n", "5000", "--init",
 			  "inc dword ptr [r14]; mov eax, [r14]; mov ebx, 50;"
 			  "div ebx; mov ecx, 1; test edx, edx; jnz 2f;"
 			  "mov ecx, 101; 2:",

@@ -59,8 +59,7 @@ TEST(a_longer_request_is_taken_unless_it_sets_what_we_lack)
 
 TEST(a_module_is_not_asked_for_what_it_lacks)
 {
-	const struct rawpmu_info info = { .features = RAWPMU_FEATURE_RUN |
-						      RAWPMU_FEATURE_COUNT };
+	const struct rawpmu_info info = { .features = ~RAWPMU_FEATURE_IMAGE };
 	struct rawpmu_request request = RAWPMU_REQUEST_INIT;
 	struct rawpmu_error error;
 
