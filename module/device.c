@@ -199,9 +199,8 @@ static long rawpmu_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	err = copy_struct_from_user(head, command->size, user, size);
 	if (err)
 		goto out;
-	head->size =
-		/* Another thread may have changed the size since it was checked. */
-		size;
+	/* Another thread may have changed the size since it was checked. */
+	head->size = size;
 	head->reason = RAWPMU_REASON_NONE;
 	head->detail = 0;
 	err = execute(file, command, head);

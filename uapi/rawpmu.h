@@ -297,8 +297,8 @@ enum rawpmu_window {
 	RAWPMU_WINDOW_DEFAULT = 0, /* gate; rdpmc under a hypervisor */
 	RAWPMU_WINDOW_GATE = 1, /* between two writes to the global control */
 	RAWPMU_WINDOW_RDPMC = 2, /* between fenced reads of running counters */
-	RAWPMU_WINDOW_TIMER =
-		3, /* in the library's results only: no counters */
+	/* In the library's results only: no counters. */
+	RAWPMU_WINDOW_TIMER = 3,
 };
 
 /* init and body are addresses of functions in the image, or 0; sizes are 0. */
@@ -373,8 +373,8 @@ struct rawpmu_room {
 #define RAWPMU_SAMPLE_SMI (1U << 1)
 #define RAWPMU_SAMPLE_TAMPERED (1U << 2) /* somebody else wrote to the PMU */
 #define RAWPMU_SAMPLE_MIGRATED (1U << 3) /* at ring 3: it ran on another CPU */
-#define RAWPMU_SAMPLE_SHARED \
-	(1U << 4) /* timer: the core was busy with other work */
+/* Timer: the core was busy with other work. */
+#define RAWPMU_SAMPLE_SHARED (1U << 4)
 #define RAWPMU_SAMPLE_VOID 0xffU
 /*
  * The sample is valid, but its counts include an interrupt or, at ring 3, any
