@@ -291,6 +291,7 @@ enum rawpmu_lifted {
 	RAWPMU_LIFTED_NOTHING = 0,
 	RAWPMU_LIFTED_IBRS = 1, /* bit 0 of IA32_SPEC_CTRL */
 	RAWPMU_LIFTED_AUTO_IBRS = 2, /* bit 21 of AMD's EFER */
+	RAWPMU_LIFTED_BHI_DIS_S = 3, /* bit 10 of IA32_SPEC_CTRL */
 };
 
 enum rawpmu_window {

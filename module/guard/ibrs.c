@@ -12,6 +12,8 @@
 
 /* Early releases of Linux 6.1 have no name for it. Intel reserves the bit. */
 #define AUTO_IBRS BIT_ULL(21)
+/* Nor for this one, which AMD reserves. */
+#define BHI_DIS_S BIT_ULL(10)
 
 enum rawpmu_lifted rawpmu_ibrs_in_use(void)
 {
@@ -20,6 +22,13 @@ enum rawpmu_lifted rawpmu_ibrs_in_use(void)
 		return RAWPMU_LIFTED_IBRS;
 	if (rawpmu_msr_read(MSR_EFER) & AUTO_IBRS)
 		return RAWPMU_LIFTED_AUTO_IBRS;
+	/*
+	 * BHI_DIS_S hides the branch history from ring 0's indirect branches.
+	 * Each CPU that has it has SSBD too, which proves that the MSR exists.
+	 */
+	if (boot_cpu_has(X86_FEATURE_SPEC_CTRL_SSBD) &&
+	    (rawpmu_msr_read(MSR_IA32_SPEC_CTRL) & BHI_DIS_S))
+		return RAWPMU_LIFTED_BHI_DIS_S;
 	return RAWPMU_LIFTED_NOTHING;
 }
 
@@ -36,5 +45,7 @@ struct rawpmu_ibrs_switch rawpmu_ibrs_switch_of(enum rawpmu_lifted what)
 		return clearing(MSR_IA32_SPEC_CTRL, SPEC_CTRL_IBRS);
 	if (what == RAWPMU_LIFTED_AUTO_IBRS)
 		return clearing(MSR_EFER, AUTO_IBRS);
+	if (what == RAWPMU_LIFTED_BHI_DIS_S)
+		return clearing(MSR_IA32_SPEC_CTRL, BHI_DIS_S);
 	return (struct rawpmu_ibrs_switch){};
 }

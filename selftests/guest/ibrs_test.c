@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* IBRS and AutoIBRS are lifted for uploaded code, and always put back. */
+/* IBRS, AutoIBRS and BHI_DIS_S are lifted for uploaded code, and always put back. */
 #include <stddef.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,6 +10,7 @@
 #include "vm/model_control.h"
 
 #define MSR_SPEC_CTRL 0x48
+#define BHI_DIS_S 0x400
 #define INDIRECT_JUMP "lea rax, [rip + 2f]; jmp rax; 2:"
 #define JUMP_CYCLES 3
 
@@ -60,13 +61,15 @@ PMU_TEST(it_is_lifted_only_on_request)
 		  jump_cycles(&bare));
 }
 
-/* The module reads the controls back after each batch, so the model sees any lapse. */
-PMU_TEST(it_is_put_back_however_the_batch_ends)
+#define ENDINGS 6
+
+/* Ends a batch in one of the ways that it can end, and returns whether it did. */
+static bool end_batch(struct bare *bare, size_t way)
 {
 	const struct {
 		struct code code;
 		int cause;
-	} endings[] = {
+	} endings[ENDINGS] = {
 		{ NO_CODE, 0 },
 		{ CODE("ud2"), ECANCELED },
 		{ CODE("xor esp, esp; push rax"), ECANCELED },
@@ -74,19 +77,49 @@ PMU_TEST(it_is_put_back_however_the_batch_ends)
 		{ CODE("int 18"), ECANCELED },
 		{ CODE("2: jmp 2b"), ETIMEDOUT },
 	};
+
+	prepare_jumps(bare, RAWPMU_PREPARE_LIFT_IBRS, endings[way].code);
+	bare->sampling.timeout_ms = endings[way].cause == ETIMEDOUT ? 50 : 0;
+	return bare_sample(bare, 2, 3) == endings[way].cause;
+}
+
+/* The module reads the controls back after each batch, so the model sees any lapse. */
+PMU_TEST(it_is_put_back_however_the_batch_ends)
+{
 	struct bare bare;
 	uint64_t lapses;
 
 	NEEDS_IBRS();
 	lapses = msr_read(MODEL_MSR_IBRS_LAPSES);
 	bare_claim(&bare);
-	for (size_t i = 0; i < LENGTH(endings); i++) {
-		prepare_jumps(&bare, RAWPMU_PREPARE_LIFT_IBRS, endings[i].code);
-		bare.sampling.timeout_ms = endings[i].cause == ETIMEDOUT ? 50 :
-									   0;
-		EXPECT_EQ(endings[i].cause, bare_sample(&bare, 2, 3));
+	for (size_t way = 0; way < ENDINGS; way++) {
+		EXPECT_TRUE(end_batch(&bare, way));
 		EXPECT_EQ(lapses, msr_read(MODEL_MSR_IBRS_LAPSES));
 	}
+}
+
+/* Linux does not set the bit in the test machine, so the test does. */
+PMU_TEST(bhi_dis_s_is_lifted_on_request_and_put_back)
+{
+	const struct code fault_if_set = CODE("mov ecx, " VALUE_OF(
+		MSR_SPEC_CTRL) "; rdmsr; test eax, eax; jz 3f; ud2; 3:");
+	struct bare bare;
+
+	NEEDS(shape_is("alderlake") && !kernel_is("debug"),
+	      "it needs BHI_DIS_S, and a kernel with mitigations");
+	pin_to(measured_cpu());
+	bare_claim(&bare);
+	msr_write(MSR_SPEC_CTRL, BHI_DIS_S);
+	prepare_jumps(&bare, 0, fault_if_set);
+	EXPECT_EQ(ECANCELED, bare_sample(&bare, 2, 3));
+	prepare_jumps(&bare, RAWPMU_PREPARE_LIFT_IBRS, fault_if_set);
+	EXPECT_EQ(RAWPMU_LIFTED_BHI_DIS_S, bare.run.lifted);
+	EXPECT_EQ(0, bare_sample(&bare, 2, 3));
+	for (size_t way = 0; way < ENDINGS; way++) {
+		EXPECT_TRUE(end_batch(&bare, way));
+		EXPECT_EQ(BHI_DIS_S, msr_read(MSR_SPEC_CTRL));
+	}
+	msr_write(MSR_SPEC_CTRL, 0);
 }
 
 PMU_TEST(store_bypass_stays_disabled)

@@ -110,13 +110,14 @@ static const struct restriction no_restrictions[] = { {} };
 	.valid_bits[PREFETCH_CONTROL] = (prefetchers)
 
 #define NO_STORE_BYPASS 0x4
+#define BHI_DIS_S 0x400
 
 #define SINCE_HASWELL(offcore)						\
 	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS,		\
 	SINCE_NEHALEM(offcore, 0xf)
 #define HYBRID(general, offcore, prefetchers)				\
 	.common_general = (general), .common_fixed_mask = 0x7,		\
-	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS,		\
+	.valid_bits[SPECULATION_CONTROL] = NO_STORE_BYPASS | BHI_DIS_S,	\
 	.ibt = true, SINCE_NEHALEM(offcore, prefetchers)
 #define ALDER_LAKE(prefetchers) .version = 5, HYBRID(6, 0x3fffffffff, prefetchers)
 #define LUNAR_LAKE(offcore, prefetchers) .version = 6, HYBRID(8, offcore, prefetchers)

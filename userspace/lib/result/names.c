@@ -22,6 +22,7 @@ const char *const rawpmu_lifted_names[] = {
 	[RAWPMU_LIFTED_NOTHING] = "none",
 	[RAWPMU_LIFTED_IBRS] = "IBRS",
 	[RAWPMU_LIFTED_AUTO_IBRS] = "AutoIBRS",
+	[RAWPMU_LIFTED_BHI_DIS_S] = "BHI_DIS_S",
 	NULL,
 };
 
