@@ -3,12 +3,18 @@
 #include "job.h"
 
 #include <stdlib.h>
+#include <linux/mman.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/base/error.h"
 #include "lib/base/json_text.h"
 #include "lib/result/columns.h"
 #include "timer.h"
+
+/* Past this, huge pages make faults rare, and the run may never fill them. */
+#define MOST_FAULTED_IN (2U << 20)
 
 static char **copy_sentences(char *const *sentences)
 {
@@ -90,6 +96,15 @@ rawpmu_part_add(struct rawpmu_job *job,
 	return RAWPMU_OK;
 }
 
+/* One call is cheaper than a page fault for each page, between the rounds. It may fail. */
+static void fault_in(char *start, size_t size)
+{
+	const size_t into_page = (uintptr_t)start % sysconf(_SC_PAGESIZE);
+
+	madvise(start - into_page, into_page + MIN(size, MOST_FAULTED_IN),
+		MADV_POPULATE_WRITE);
+}
+
 enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
 					 struct rawpmu_series *series,
 					 size_t more,
@@ -110,6 +125,8 @@ enum rawpmu_status rawpmu_series_reserve(struct rawpmu_job *job,
 			error,
 			"the samples would not fit in memory; take fewer samples or fewer events");
 	series->samples = samples;
+	fault_in(samples + series->count * series->sample_size,
+		 more * series->sample_size);
 	return RAWPMU_OK;
 }
 

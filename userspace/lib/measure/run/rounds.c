@@ -10,6 +10,8 @@
 #define MOST_SLOTS 4096
 /* Over all launches, so that one launch has a round for each block of its samples. */
 #define MIN_ROUNDS 10
+/* With --warmup N, each round runs the code more often than was asked for. */
+#define MIN_ROUNDS_OF_LIMITED_CODE 4
 #define MIN_ROUNDS_A_LAUNCH 2
 #define MAX_ROUNDS_A_LAUNCH 16
 /* Only the baseline's median is used, and with counters that settles early. */
@@ -33,7 +35,10 @@ static uint32_t samples_a_launch(const struct rawpmu_job *job)
 static uint32_t rounds_of(const struct rawpmu_job *job)
 {
 	const uint32_t samples = samples_a_launch(job);
-	const uint32_t least = MAX(howmany(MIN_ROUNDS, job->request.launches),
+	const uint32_t in_all = job->request.warmup == RAWPMU_AUTO ?
+					MIN_ROUNDS :
+					MIN_ROUNDS_OF_LIMITED_CODE;
+	const uint32_t least = MAX(howmany(in_all, job->request.launches),
 				   MIN_ROUNDS_A_LAUNCH);
 
 	return MIN(MAX(MIN(samples, least), samples / MOST_SLOTS),
