@@ -97,6 +97,7 @@ TEST(launches_share_the_samples_unless_they_are_asked_for)
 
 	EXPECT_EQ(203, number_at(shared, "samples"));
 	EXPECT_EQ(8, number_at(shared, "launches"));
+	EXPECT_EQ(1, number_at(timer_json(CHAIN, "-n", "99"), "launches"));
 	EXPECT_EQ(21, number_at(each, "samples"));
 	EXPECT_EQ(1, number_at(timer_json(CHAIN, "--warmup", "3"), "launches"));
 }

@@ -9,7 +9,7 @@
 
 /*
  * What no number of samples or launches can show: the same code at another place,
- * or on another day, takes a little more or less. docs/performance.md has the trial.
+ * or on another day, takes a little more or less.
  */
 #define PLACEMENT_CYCLES 1.5
 #define PLACEMENT_SHARE 0.001

@@ -11,6 +11,8 @@
 #define USUAL_UNROLL 100
 /* Each process has its own luck with addresses; docs/performance.md has the trial. */
 #define USUAL_LAUNCHES 8
+/* Two or three give so wide an interval that the blocks of one launch do better. */
+#define FEWEST_LAUNCHES 4
 #define LEAST_SAMPLES_A_LAUNCH 25
 
 /* The first released request ended with this member. */
@@ -211,11 +213,12 @@ bool rawpmu_request_leaves_copies_open(const struct rawpmu_request *request)
 /* With --warmup N the code has state, which a new process would lose. */
 static uint32_t usual_launches(const struct rawpmu_request *request)
 {
+	const uint32_t enough = request->samples / LEAST_SAMPLES_A_LAUNCH;
+
 	if (request->command || !request->ring ||
 	    request->warmup != RAWPMU_AUTO)
 		return 1;
-	return MIN(MAX(request->samples / LEAST_SAMPLES_A_LAUNCH, 1),
-		   USUAL_LAUNCHES);
+	return enough < FEWEST_LAUNCHES ? 1 : MIN(enough, USUAL_LAUNCHES);
 }
 
 enum rawpmu_status rawpmu_request_settle(struct rawpmu_request *request,
