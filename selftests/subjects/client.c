@@ -8,7 +8,9 @@
 #include <sys/mman.h>
 
 #define PAGE 4096
-#define AT(member) offsetof(STRUCT, member), sizeof(((STRUCT *)0)->member)
+/* The offset in the thousands, and the size below them. */
+#define AT(member) \
+	(1000 * offsetof(STRUCT, member) + sizeof(((STRUCT *)0)->member))
 
 static const size_t layout[] = {
 	sizeof(struct rawpmu_error),

@@ -41,9 +41,9 @@ TEST(the_abi_keeps_its_released_constants)
 	EXPECT_STREQ("", changed.out);
 }
 
-TEST(the_region_table_keeps_its_size)
+TEST(the_region_table_grows_only_at_its_end)
 {
-	EXPECT_EQ(7912, sizeof(struct rawpmu_region_table));
+	EXPECT_EQ(7912, offsetof(struct rawpmu_region_table, period));
 }
 
 TEST(the_library_is_for_c_and_cplusplus)

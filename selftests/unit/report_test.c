@@ -126,10 +126,8 @@ TEST(a_part_with_no_valid_sample_is_not_counted)
 			 &(struct recipe){ fill_void, 10, .label = "void" });
 	made_up_add_part(result, &(struct recipe){ NULL, 0, .label = "never" });
 	made_up_finish(result);
-	EXPECT_TRUE(
-		says(text_of(result), "void instructions not counted"));
-	EXPECT_TRUE(
-		says(text_of(result), "never instructions not counted"));
+	EXPECT_TRUE(says(text_of(result), "void instructions not counted"));
+	EXPECT_TRUE(says(text_of(result), "never instructions not counted"));
 	event = item(printed_json(result), "events", 3);
 	EXPECT_STREQ("void", text_at(event, "label"));
 	EXPECT_TRUE(json_is_null(json_object_get(event, "median")));

@@ -9,11 +9,8 @@
 #include <string.h>
 #include <wordexp.h>
 
+#include "embedded.h"
 #include "lib/base/error.h"
-
-/* From embedded.S. */
-extern const char rawpmu_ring0_script[], rawpmu_ring0_strings[];
-extern const size_t rawpmu_ring0_script_size;
 
 #define UNDEFINED "undefined reference to `"
 #define ROOTS "rawpmu_roots"

@@ -75,7 +75,7 @@ static enum rawpmu_status run_pilot(struct rawpmu_sampler *sampler,
 {
 	const uint32_t few = sampler->unroll;
 	enum rawpmu_status status = RAWPMU_OK;
-	double of_few, of_many;
+	double of_few = NAN, of_many = NAN;
 
 	/* A burst of noise may spoil one try. */
 	for (int try = 0; try < TRIES && !status; try++) {

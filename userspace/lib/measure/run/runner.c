@@ -9,12 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "embedded.h"
 #include "fault.h"
 #include "lib/base/error.h"
-
-/* From embedded.S. */
-extern const char rawpmu_runner_program[];
-extern const size_t rawpmu_runner_program_size;
 
 #define CRASH_REPORT_MS 1000
 /* Progress is checked this often in one time-out. Unlike a deadline, a count survives Ctrl-Z. */
