@@ -50,6 +50,14 @@ static const char *verdict_of(json_t *report)
 	return text_at(json_object_get(report, "explanation"), "verdict");
 }
 
+/* The model adds jitter at each write to the gate, or else at each counter's RDPMC. */
+static double jitters_in(json_t *report)
+{
+	if (!strcmp(text_at(report, "window"), "gate"))
+		return 2;
+	return (double)json_array_size(json_object_get(report, "events"));
+}
+
 PMU_TEST(a_default_run_is_right_and_has_no_tail)
 {
 	static const char *const snippets[] = { "add rax, rbx", WIDE_VECTOR };
@@ -60,7 +68,8 @@ PMU_TEST(a_default_run_is_right_and_has_no_tail)
 		json_t *report = rough_run(MODEL_REF_CYCLES_PER_TICK, "--asm",
 					   snippets[i]);
 
-		jitter = 2 * MODEL_JITTER / number_at(report, "unroll");
+		jitter = jitters_in(report) * MODEL_JITTER /
+			 number_at(report, "unroll");
 		EXPECT_NEAR(1, cycles_at(report, "median"), 0.01);
 		EXPECT_NEAR(1, cycles_at(report, "p99"), jitter);
 		EXPECT_NEAR(1, cycles_at(report, "max"), jitter);
