@@ -2,8 +2,9 @@
 /*
  * Finds the writes that give uploaded code the branch prediction of ring 3.
  * guard_entry.S makes them. Enhanced IBRS, STIBP and SSBD are the same in both
- * rings, so they are left alone.
+ * rings, so they are not lifted.
  */
+#include <linux/sched.h>
 #include <asm/cpufeature.h>
 #include <asm/msr-index.h>
 
@@ -48,4 +49,24 @@ struct rawpmu_ibrs_switch rawpmu_ibrs_switch_of(enum rawpmu_lifted what)
 	if (what == RAWPMU_LIFTED_BHI_DIS_S)
 		return clearing(MSR_IA32_SPEC_CTRL, BHI_DIS_S);
 	return (struct rawpmu_ibrs_switch){};
+}
+
+/*
+ * Under IBRS, a context switch leaves the MSR as it is until the next return to
+ * user space. A task that came to this CPU inside the ioctl would then measure
+ * with another task's SSBD.
+ */
+void rawpmu_ibrs_apply_ssbd(void)
+{
+	bool wanted = test_thread_flag(TIF_SSBD) ||
+		      boot_cpu_has(X86_FEATURE_SPEC_STORE_BYPASS_DISABLE);
+	u64 value;
+
+	if (!boot_cpu_has(X86_FEATURE_KERNEL_IBRS) ||
+	    !boot_cpu_has(X86_FEATURE_SPEC_CTRL_SSBD))
+		return;
+	value = rawpmu_msr_read(MSR_IA32_SPEC_CTRL);
+	if (wanted != !!(value & SPEC_CTRL_SSBD))
+		rawpmu_msr_try_write(MSR_IA32_SPEC_CTRL,
+				     value ^ SPEC_CTRL_SSBD);
 }

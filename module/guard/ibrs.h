@@ -15,5 +15,7 @@ struct rawpmu_ibrs_switch {
 enum rawpmu_lifted rawpmu_ibrs_in_use(void);
 /* For this CPU as it is now. Interrupts are off. */
 struct rawpmu_ibrs_switch rawpmu_ibrs_switch_of(enum rawpmu_lifted what);
+/* Makes this CPU follow the task's choice on store bypass. Preemption is off. */
+void rawpmu_ibrs_apply_ssbd(void);
 
 #endif

@@ -11,6 +11,7 @@
 #include "../base/access.h"
 #include "../base/refusal.h"
 #include "../base/stats.h"
+#include "../guard/ibrs.h"
 #include "../pmu/counting.h"
 #include "../pmu/pmu.h"
 #include "../probe/harness.h"
@@ -80,6 +81,7 @@ static int run_batch(struct rawpmu_run *run, struct rawpmu_demand *demand,
 	err = rawpmu_run_cpu_enter(&run->measured);
 	if (err)
 		return err;
+	rawpmu_ibrs_apply_ssbd();
 	if (!run->harness.gate_msr)
 		rawpmu_pmu_open_gate();
 	batch->plan = rawpmu_pace_plan(&run->pace, demand, rdtsc());

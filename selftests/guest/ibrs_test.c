@@ -127,6 +127,8 @@ PMU_TEST(store_bypass_stays_disabled)
 	struct bare bare;
 
 	NEEDS_IBRS();
+	/* The ioctl must move the task, which leaves Linux's write for later. */
+	pin_to(!measured_cpu());
 	ASSERT_EQ(0, prctl(PR_SET_SPECULATION_CTRL, PR_SPEC_STORE_BYPASS,
 			   PR_SPEC_DISABLE, 0, 0));
 	bare_claim(&bare);
