@@ -301,8 +301,7 @@ static const char *add_b(json_t *steps)
 
 TEST(migrations_run_in_order_from_the_files_format)
 {
-	const char *(*const steps[])(json_t * header) = { add_a, add_b, add_a,
-							  NULL };
+	const __typeof__(&add_a) steps[] = { add_a, add_b, add_a, NULL };
 	json_t *taken = json_array();
 
 	EXPECT_EQ(NULL, rawpmu_migrate(taken, 4, steps));
